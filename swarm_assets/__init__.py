@@ -1,0 +1,1 @@
+"""Measures swarm plates and identifies bacteria from Raman spectra."""

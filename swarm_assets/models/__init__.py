@@ -1,0 +1,1 @@
+"""Networks, their training and export, and the bundled weights."""

@@ -1,0 +1,1 @@
+"""Plate science: arrays in, arrays out."""

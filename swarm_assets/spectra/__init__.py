@@ -1,0 +1,1 @@
+"""Raman science: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""The data folder: cached results, corrections, DuckDB and the MLflow registry."""
