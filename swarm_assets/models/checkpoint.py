@@ -1,0 +1,53 @@
+"""A training run's state between epochs, as one safetensors file that is replaced whole."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    training_loss: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+    best_epoch: int = 0
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+def save_checkpoint(
+    path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, progress: Progress
+) -> None:
+    groups = {"model": model.state_dict(), "best": progress.best_weights}
+    groups |= {str(index): state for index, state in optimiser.state_dict()["state"].items()}
+    tensors = {
+        f"{group}/{name}": tensor.detach().cpu().contiguous()
+        for group, members in groups.items()
+        for name, tensor in members.items()
+        if tensor is not None
+    }
+    figures = {name: value for name, value in vars(progress).items() if name != "best_weights"}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    save_file(tensors, partial, metadata={"progress": json.dumps(figures)})
+    partial.replace(path)
+
+
+def load_checkpoint(path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> Progress:
+    """Put the saved state into `model` and `optimiser`."""
+    groups: dict[str, dict[str, Tensor]] = {}
+    with safe_open(path, "pt") as saved:
+        figures = json.loads(saved.metadata()["progress"])
+        for key in saved.keys():  # noqa: SIM118 (not a dict)
+            group, name = key.split("/", 1)
+            # A copy, since Windows cannot replace a file that a tensor still maps.
+            groups.setdefault(group, {})[name] = saved.get_tensor(key).clone()
+    model.load_state_dict(groups.pop("model"))
+    best_weights = groups.pop("best", {})
+    state = {int(index): members for index, members in groups.items()}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    return Progress(**figures, best_weights=best_weights)

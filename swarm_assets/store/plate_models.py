@@ -1,0 +1,99 @@
+"""From a model's name to a segmenter, importing neither MLflow nor torch."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from swarm_assets.errors import UserError
+from swarm_assets.plates.segmentation import Segmenter
+from swarm_assets.store.catalogue import Catalogue
+
+TASK = "plates"
+CLASSICAL = "classical"
+PLATE_NET = "plate_net"
+PAPER_NETWORKS = ("colony_patch_cnn", "ring_unet")
+BUILT_IN_DEFAULT = CLASSICAL
+BUNDLED_PREFIX = f"{PLATE_NET}:bundled-"
+BUNDLED_ONNX = Path(__file__).parents[1] / "models" / "plate_net" / "plate_net.onnx"
+ONNX_FILE = "model.onnx"
+WEIGHTS_FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class PlateModel:
+    """A model that can be sent to a worker.
+
+    `name` is what an experiment records and `plates.model` shows. `identity` changes with the
+    weights and with nothing else, for cache keys. `networks` pairs each recipe with its ONNX file.
+    """
+
+    name: str
+    identity: str
+    networks: tuple[tuple[str, Path], ...] = ()
+
+    def segmenter(self) -> Segmenter:
+        """Loaded once in each process."""
+        return _load(self)
+
+
+def find_plate_model(root: Path, name: str | None = None) -> PlateModel:
+    """The model called `name` in the registry at `root`; None is the default for new experiments.
+
+    `plate_net` is the bundled network, `paper` the newest of both of the paper's networks, and any
+    other bare name its newest version. The result's own name always finds the same weights again.
+    """
+    catalogue = Catalogue(root)
+    name = (name or catalogue.default(TASK) or BUILT_IN_DEFAULT).strip().lower()
+    if name == CLASSICAL:
+        return PlateModel(CLASSICAL, CLASSICAL)
+    if name == PLATE_NET or name.startswith(BUNDLED_PREFIX):
+        return _bundled(catalogue.root, name)
+    try:
+        labels = PAPER_NETWORKS if name == "paper" else name.split("+")
+        versions = sorted((catalogue.find(label) for label in labels), key=lambda v: v.name)
+    except UserError as error:
+        raise UserError(f"{error} Built in: {PLATE_NET}, {CLASSICAL}.") from None
+    recipes = tuple(version.name for version in versions)
+    if any(v.task != TASK for v in versions) or (len(recipes) > 1 and recipes != PAPER_NETWORKS):
+        raise UserError(f"{name!r} cannot measure plates. `swarm models` lists those that can.")
+    return PlateModel(
+        name="+".join(version.label for version in versions),
+        identity="+".join(f"{version.name}-{version.sha256[:16]}" for version in versions),
+        networks=tuple((version.name, version.folder / ONNX_FILE) for version in versions),
+    )
+
+
+def _bundled(root: Path, name: str) -> PlateModel:
+    """A copy stays in the data folder, so that a new release moves no published number."""
+    weights = BUNDLED_ONNX.read_bytes()
+    installed = hashlib.sha256(weights).hexdigest()[:8]
+    wanted = installed if name == PLATE_NET else name.removeprefix(BUNDLED_PREFIX)
+    kept = root / "bundled" / f"{wanted}.onnx"
+    if not kept.exists():
+        if wanted != installed:
+            raise UserError(
+                f"{name} came with another release, and its copy {kept} is gone. Restore that "
+                f"file, or measure again with --model {PLATE_NET}."
+            )
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        partial = kept.with_suffix(".partial")
+        partial.write_bytes(weights)
+        partial.replace(kept)
+    return PlateModel(BUNDLED_PREFIX + wanted, f"{PLATE_NET}-{wanted}", ((PLATE_NET, kept),))
+
+
+@lru_cache(maxsize=4)
+def _load(model: PlateModel) -> Segmenter:
+    networks = dict(model.networks)
+    if not networks:
+        from swarm_assets.plates.classical import segment
+
+        return segment
+    if PLATE_NET in networks:
+        from swarm_assets.models.plate_net.predict import load_segmenter
+
+        return load_segmenter(networks[PLATE_NET])
+    from swarm_assets.models.paper.predict import load_paper_segmenter
+
+    return load_paper_segmenter(*(networks.get(recipe) for recipe in PAPER_NETWORKS))
