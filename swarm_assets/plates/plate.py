@@ -109,6 +109,12 @@ class Plate:
         directions = np.column_stack([np.cos(ANGLES_RAD), np.sin(ANGLES_RAD)])
         return self.centre_px + radii_px[..., None] * directions
 
+    def trace_px(self, points_px: FloatArray) -> FloatArray:
+        """The inverse of `points_px`, for the points of a closed curve about the inoculum."""
+        across, down = (points_px - self.centre_px).T
+        turn = np.arctan2(down, across)
+        return np.interp(ANGLES_RAD, turn, np.hypot(across, down), period=2 * np.pi)
+
     def unroll(self, view: Array, shape: tuple[int, int] = (POLAR_ROWS, POLAR_ANGLES)) -> Array:
         """A uint8 or float32 view image as a polar one of `shape` (radii, angles)."""
         rows, angles = shape

@@ -1,0 +1,78 @@
+"""Ring boundaries from a polar map of how much each place looks like one."""
+
+import cv2
+import numpy as np
+
+from swarm_assets.arrays import BoolArray, FloatArray, IntArray
+from swarm_assets.plates.paths import FORBIDDEN, best_closed_path
+from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
+
+MOST_BOUNDARIES = 24
+_DEGREES = np.arange(360)
+_CLEARANCE_ROWS = 5
+# Room past the rim, for a boundary that leaves the agar and comes back.
+_SPARE_ROWS = 3 * _CLEARANCE_ROWS
+_PRESENT = 0.3
+_LONGEST_BRIDGE_DEG = 45
+_SHORTEST_ARC_DEG = 21
+_LEAST_TOTAL_DEG = 50
+
+
+def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -> FloatArray:
+    """Boundaries as (boundary, polar angle) radii, innermost first, NaN in gaps.
+
+    `evidence` runs from 0 to 1. `ridge` peaks on the same lines, and places them between rows.
+    """
+    evidence = (evidence * plate.polar_agar).astype(np.float32)
+    by_degree = np.pad((evidence[:, ::2] + evidence[:, 1::2]) / 2, ((0, _SPARE_ROWS), (0, 0)))
+    on_agar = np.pad(plate.polar_agar[:, ::2], ((0, _SPARE_ROWS), (0, 0)))
+    rows = np.arange(len(by_degree))[:, None]
+    score = by_degree.copy()
+    found = []
+    for _ in range(MOST_BOUNDARIES):
+        if (score.max(axis=0) > _PRESENT).sum() < _LEAST_TOTAL_DEG:
+            break
+        path = best_closed_path(score, max_jump=4, jump_cost=0.05)
+        present = _present(np.maximum(score[path, _DEGREES], 0), on_agar[path, _DEGREES])
+        if present.sum() < _LEAST_TOTAL_DEG:
+            break
+        found.append((path.mean(), _refine(path, present, ridge)))
+        # Later paths may not cross this one, and may share its course only where it is absent.
+        near = np.abs(rows - path) <= _CLEARANCE_ROWS
+        score[near] = np.minimum(score[near], 0)
+        score[near & present & (np.abs(rows - path) <= 2)] = FORBIDDEN
+    found.sort(key=lambda item: item[0])
+    return np.reshape([radii for _, radii in found], (-1, POLAR_ANGLES)) * plate.px_per_row
+
+
+def around(values: FloatArray, width: int) -> FloatArray:
+    """A running mean along a closed curve. `width` is odd."""
+    return np.convolve(np.pad(values, width // 2, mode="wrap"), np.ones(width) / width, "valid")
+
+
+def _present(evidence: FloatArray, on_agar: BoolArray) -> BoolArray:
+    """The degrees at which a path is a boundary: short arcs go, and short gaps are bridged."""
+
+    def widen(mask: BoolArray, degrees: int) -> BoolArray:
+        return around(mask.astype(float), degrees) > 0
+
+    strong = around(evidence, 11) > _PRESENT
+    strong = widen(~widen(~strong, _SHORTEST_ARC_DEG), _SHORTEST_ARC_DEG)
+    return ~widen(~widen(strong, _LONGEST_BRIDGE_DEG), _LONGEST_BRIDGE_DEG) & on_agar
+
+
+def _refine(path: IntArray, present: BoolArray, ridge: FloatArray) -> FloatArray:
+    """A path by degrees as rows at every polar angle, at the ridge's centre of mass."""
+    angles = np.arange(POLAR_ANGLES)
+    rows = np.interp(angles, 2 * _DEGREES + 0.5, path, period=POLAR_ANGLES)
+    offsets = np.arange(-3, 4)[:, None]
+    for _ in range(2):
+        weights = cv2.remap(
+            ridge,
+            np.broadcast_to(angles, (offsets.size, POLAR_ANGLES)).astype(np.float32),
+            (rows + offsets).astype(np.float32),
+            cv2.INTER_LINEAR,
+        )
+        weights = np.maximum(weights, 0) ** 2 + 1e-12
+        rows = around(rows + (weights * offsets).sum(axis=0) / weights.sum(axis=0), 3)
+    return np.where(np.repeat(present, 2) & (rows < POLAR_ROWS), rows, np.nan)

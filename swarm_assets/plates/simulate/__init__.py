@@ -1,0 +1,8 @@
+"""Simulated scans with exact truth, for the demo, the tests and training."""
+
+from swarm_assets.plates.simulate.growth import Growth
+from swarm_assets.plates.simulate.look import Look
+from swarm_assets.plates.simulate.scan import Scan, Truth, draw_bed, draw_plate
+from swarm_assets.plates.simulate.series import Schedule, draw_series
+
+__all__ = ["Growth", "Look", "Scan", "Schedule", "Truth", "draw_bed", "draw_plate", "draw_series"]
