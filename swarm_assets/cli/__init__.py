@@ -1,0 +1,45 @@
+"""The `swarm` command. Each module here lists what it adds in `COMMANDS`."""
+
+import errno
+import importlib
+import os
+import pkgutil
+from typing import Any
+
+import click
+
+from swarm_assets.errors import UserError
+
+_DISK_FAULTS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EACCES)
+
+
+class _Swarm(click.Group):
+    """Shows faults that are not the program's as a message, without a traceback."""
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except UserError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno not in _DISK_FAULTS:
+                raise
+            raise click.ClickException(
+                f"{error.filename or 'The data folder'}: {error.strerror}. Earlier results are"
+                " intact, and running this again carries on."
+            ) from error
+
+
+@click.group("swarm", cls=_Swarm, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="swarm_assets")
+@click.option("--verbose", is_flag=True, help="Show Dagster's log.")
+def main(verbose: bool) -> None:
+    """Measure swarm plates and identify bacteria from Raman spectra."""
+    if verbose:
+        os.environ["SWARM_VERBOSE"] = "1"
+
+
+for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
+    if not _module.name.endswith(".__main__"):
+        for _command in getattr(importlib.import_module(_module.name), "COMMANDS", ()):
+            main.add_command(_command)

@@ -1,0 +1,4 @@
+from swarm_assets.cli import main
+
+if __name__ == "__main__":
+    main()

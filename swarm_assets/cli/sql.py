@@ -1,0 +1,43 @@
+"""`swarm sql`."""
+
+import csv
+import shutil
+import sys
+
+import click
+
+from swarm_assets.cli.options import data_option
+from swarm_assets.errors import UserError
+from swarm_assets.store.folder import DataFolder
+
+ROWS_SHOWN = 200
+
+
+@click.command()
+@click.argument("query")
+@click.option("--csv", "as_csv", is_flag=True, help="Print every row as CSV.")
+@data_option
+def sql(query: str, as_csv: bool, folder: DataFolder) -> None:
+    """Query the results. Try "show tables" or "describe plates"."""
+    import duckdb
+
+    from swarm_assets.store.database import connect
+
+    try:
+        with connect(folder) as session:
+            result = session.sql(query)
+            if result is None:
+                return
+            if as_csv:
+                writer = csv.writer(sys.stdout, lineterminator="\n")
+                writer.writerow(result.columns)
+                while rows := result.fetchmany(10_000):
+                    writer.writerows(rows)
+            else:
+                width = shutil.get_terminal_size(fallback=(10_000, 0)).columns
+                result.show(max_rows=ROWS_SHOWN, max_width=width)
+    except duckdb.Error as error:
+        raise UserError(str(error)) from error
+
+
+COMMANDS = [sql]

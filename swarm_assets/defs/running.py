@@ -1,0 +1,75 @@
+"""Running a job for a command: quietly, in this process, into the history that the UI shows."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from swarm_assets.defs.loading import load_definitions
+from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.store.files import write_atomically
+from swarm_assets.store.folder import DataFolder
+
+
+def dagster_settings() -> bytes:
+    return resources.files("swarm_assets.defs").joinpath("dagster.yaml").read_bytes()
+
+
+def prepare_dagster_home(folder: DataFolder) -> Path:
+    settings = folder.prepare().dagster_home / "dagster.yaml"
+    if not settings.exists():
+        write_atomically(settings, dagster_settings())
+    return folder.dagster_home
+
+
+def open_instance(folder: DataFolder) -> dg.DagsterInstance:
+    # Two first runs at once would both create Dagster's tables.
+    with folder.lock("history"):
+        instance = dg.DagsterInstance.from_config(str(prepare_dagster_home(folder)))
+        instance.get_runs_count()
+        instance.get_dynamic_partitions("experiments")
+    return instance
+
+
+def run_job(
+    folder: DataFolder,
+    job: str,
+    *,
+    partition: str | None = None,
+    config: Mapping[str, Any] | None = None,
+    only: Sequence[str] | None = None,
+    workers: Workers | None = None,
+) -> dg.ExecuteInProcessResult:
+    """Run the job of that name, or `only` some of its assets. A step's error is raised as it was.
+
+    `config` maps asset names to their `dg.Config`. A new dynamic `partition` is added first.
+    """
+    definitions = load_definitions(Lab(data=str(folder.root)), workers or Workers())
+    job_definition = definitions.resolve_job_def(job)
+    level = "DEBUG" if os.environ.get("SWARM_VERBOSE") else "CRITICAL"
+    run_config = dg.RunConfig(
+        ops=dict(config or {}), loggers={"console": {"config": {"log_level": level}}}
+    )
+    with open_instance(folder) as instance:
+        partitions = job_definition.partitions_def
+        if partition is not None and isinstance(partitions, dg.DynamicPartitionsDefinition):
+            instance.add_dynamic_partitions(str(partitions.name), [partition])
+        return job_definition.execute_in_process(
+            run_config=run_config,
+            instance=instance,
+            partition_key=partition,
+            asset_selection=[dg.AssetKey(name) for name in only] if only else None,
+        )
+
+
+def metadata_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:
+    """The plain values of the metadata that `asset` reported in a run."""
+    return {
+        name: entry.value
+        for event in result.get_asset_materialization_events()
+        if event.asset_key == dg.AssetKey(asset)
+        for name, entry in event.step_materialization_data.materialization.metadata.items()
+    }

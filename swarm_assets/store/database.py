@@ -1,0 +1,192 @@
+"""The DuckDB file, a read-only output: copied, changed and renamed into place under one lock.
+
+Any open session blocks a writer, so the file that users open is never written to.
+"""
+
+import os
+import shutil
+import stat
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from swarm_assets.errors import UserError
+from swarm_assets.store.files import flush_to_disk
+from swarm_assets.store.folder import DataFolder
+
+REPLACE_PATIENCE_S = 20.0
+# Nothing is fetched from the network.
+SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False}
+WRITER_MEMORY = "512MB"
+
+Rows = Sequence[Mapping[str, Any]] | Mapping[str, Any]
+
+
+class Column(NamedTuple):
+    """`type` is DuckDB's; `comment` gives the unit and the definition."""
+
+    name: str
+    type: str
+    comment: str
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    comment: str
+    columns: Sequence[Column]
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """For the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+@contextmanager
+def connect(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A read-only session on the newest database."""
+    if not folder.database.exists():
+        raise UserError(
+            f"{folder.database}: there are no results yet. Run `swarm measure FOLDER`, or name"
+            " another data folder with --data."
+        )
+    # Attached, since connecting by path would share an older file still open in this process.
+    with duckdb.connect(config=SETTINGS) as session:
+        session.execute(f"ATTACH {literal(str(folder.database))} AS swarm (READ_ONLY); USE swarm")
+        yield session
+
+
+def table_names(session: duckdb.DuckDBPyConnection) -> set[str]:
+    return {name for (name,) in session.execute("SHOW TABLES").fetchall()}
+
+
+def select(
+    folder: DataFolder, table: str, columns: str = "*", **equal: Any
+) -> list[dict[str, Any]]:
+    """The rows of `table` with the given column values; none if it is not published yet."""
+    if not folder.database.exists():
+        return []
+    with connect(folder) as session:
+        if table not in table_names(session):
+            return []
+        session.execute(
+            f"SELECT {columns} FROM {identifier(table)} WHERE {_all_equal(equal)}",
+            list(equal.values()),
+        )
+        names = [column[0] for column in session.description]
+        return [dict(zip(names, row, strict=True)) for row in session.fetchall()]
+
+
+class Publication:
+    """The next database. `session` runs any SQL on it."""
+
+    def __init__(self, session: duckdb.DuckDBPyConnection) -> None:
+        self.session = session
+
+    def declare(self, table: Table) -> None:
+        """Create `table`, or add the columns that it lacks."""
+        name = identifier(table.name)
+        columns = ", ".join(f"{identifier(c.name)} {c.type}" for c in table.columns)
+        self.session.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+        comments = dict(
+            self.session.execute(
+                "SELECT lower(column_name), comment FROM duckdb_columns() WHERE table_name = ?",
+                [table.name],
+            ).fetchall()
+        )
+        statements = [f"COMMENT ON TABLE {name} IS {literal(table.comment)}"]
+        for column in table.columns:
+            field = identifier(column.name)
+            if column.name.lower() not in comments:
+                statements.append(f"ALTER TABLE {name} ADD COLUMN {field} {column.type}")
+            if comments.get(column.name.lower()) != column.comment:
+                statements.append(f"COMMENT ON COLUMN {name}.{field} IS {literal(column.comment)}")
+        self.session.execute(";".join(statements))
+
+    def replace(self, table: Table, rows: Rows, **equal: Any) -> None:
+        """Put `rows` in place of those with the given column values (of all, if none is given)."""
+        self.declare(table)
+        self.session.execute(
+            f"DELETE FROM {identifier(table.name)} WHERE {_all_equal(equal)}", list(equal.values())
+        )
+        self.insert(table, rows)
+
+    def insert(self, table: Table, rows: Rows) -> None:
+        """Add a list of rows, or a mapping of columns. What is absent or NaN becomes null."""
+        import pyarrow as pa
+
+        if not isinstance(rows, Mapping):
+            names = dict.fromkeys(name for row in rows for name in row)
+            rows = {name: [row.get(name) for row in rows] for name in names}
+        batch = pa.table(
+            {
+                name: values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
+                for name, values in rows.items()
+            }
+        )
+        if batch.num_rows:
+            self.session.register("_batch", batch)
+            self.session.execute(f"INSERT INTO {identifier(table.name)} BY NAME FROM _batch")
+            self.session.unregister("_batch")
+
+
+@contextmanager
+def publishing(folder: DataFolder) -> Iterator[Publication]:
+    """Change the database: readers see all of the block's changes or none. Do not nest."""
+    draft_folder = folder.root / ".publishing"
+    with folder.lock("database"):
+        shutil.rmtree(draft_folder, ignore_errors=True)
+        draft_folder.mkdir(exist_ok=True)
+        draft = draft_folder / folder.database.name
+        try:
+            if folder.database.exists():
+                shutil.copyfile(folder.database, draft)
+            with duckdb.connect(draft, config={**SETTINGS, "memory_limit": WRITER_MEMORY}) as db:
+                db.execute("SET enable_progress_bar = false")
+                db.begin()
+                yield Publication(db)
+                db.commit()
+                db.execute("CHECKPOINT")
+            flush_to_disk(draft)
+            _move_into_place(draft, folder.database)
+        except (duckdb.IOException, duckdb.FatalException, duckdb.TransactionException) as error:
+            raise UserError(
+                f"{folder.database} could not be written ({error}). Earlier results are intact."
+            ) from error
+        finally:
+            shutil.rmtree(draft_folder, ignore_errors=True)
+
+
+def _all_equal(equal: Mapping[str, Any]) -> str:
+    return " AND ".join([f"{identifier(name)} = ?" for name in equal] or ["true"])
+
+
+def _move_into_place(draft: Path, database: Path) -> None:
+    log = database.with_name(f"{database.name}.wal")
+    deadline = time.monotonic() + REPLACE_PATIENCE_S
+    while True:
+        try:
+            # The log of someone's read-write session on the old file would block every reader.
+            if log.exists():
+                log.replace(log.with_name(f"{log.name}.old"))
+            if database.exists() and os.name == "nt":  # Windows replaces no read-only file.
+                database.chmod(stat.S_IREAD | stat.S_IWRITE)
+            draft.replace(database)
+            break
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                raise UserError(
+                    f"{database} is held open by another program, and this system cannot replace"
+                    " an open file. Close it there and run this again; nothing is lost."
+                ) from error
+            time.sleep(0.25)
+    database.chmod(database.stat().st_mode & ~(stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))

@@ -1,0 +1,70 @@
+"""The data folder: where everything is, its format version and its locks."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from swarm_assets.errors import UserError
+from swarm_assets.store.files import write_atomically
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+FORMAT_VERSION = 1
+
+
+class DataFolder:
+    """The absolute paths of a data folder. Making one changes nothing on disk."""
+
+    def __init__(self, root: Path | str) -> None:
+        self.root = Path(root).expanduser().resolve()
+        self.scans = self.root / "scans"
+        self.spectra = self.root / "spectra"
+        self.experiments = self.root / "experiments"
+        self.corrections = self.root / "corrections"
+        self.mlflow = self.root / "mlflow"
+        self.derived = self.root / "derived"
+        self.reports = self.root / "reports"
+        self.database = self.root / "swarm.duckdb"
+        self.defaults = self.root / "defaults.toml"
+        self.dagster_home = self.root / "dagster"
+        self._format = self.root / "format-version"
+        self._check_format()
+
+    def __repr__(self) -> str:
+        return f"DataFolder({str(self.root)!r})"
+
+    def prepare(self) -> DataFolder:
+        """Make the folder, if it is new."""
+        if not self._format.exists():
+            for folder in (self.scans, self.spectra, self.experiments):
+                folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._format, f"{FORMAT_VERSION}\n")
+        return self
+
+    def lock(self, name: str) -> BaseFileLock:
+        """A lock among processes, freed by the system when its holder dies. Not re-entrant."""
+        from filelock import FileLock
+
+        self.prepare()
+        return FileLock(self.root / "locks" / f"{name}.lock", thread_local=False)
+
+    def portable(self, path: Path) -> str:
+        """`path` as it is stored: relative if inside, so that the folder can be moved."""
+        path = path.resolve()
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
+    def locate(self, stored: str) -> Path:
+        """The inverse of `portable`."""
+        return self.root / Path(stored).expanduser()
+
+    def _check_format(self) -> None:
+        if not self._format.exists():
+            return
+        version = self._format.read_text(encoding="utf-8").strip()
+        if not version.isdigit() or int(version) > FORMAT_VERSION:
+            raise UserError(
+                f"{self.root}: this data folder has format {version!r}, and this release reads up"
+                f" to {FORMAT_VERSION}. Upgrade swarm_assets; nothing was changed."
+            )

@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from swarm_assets.store.folder import DataFolder
+
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The real plates and spectra, which are not part of the project."""
+    path = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not path.is_dir():
+        pytest.skip("needs the real data in ../shared/data")
+    return path
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return DataFolder(tmp_path / "data").prepare()
+
+
+@pytest.fixture(scope="session")
+def swarm():
+    """`swarm(folder, "measure", path)` runs a command here, and returns click's result."""
+    from swarm_assets.cli import main
+
+    def run(folder, *arguments, exit_code=0):
+        result = CliRunner().invoke(
+            main,
+            [*map(str, arguments), "--data", str(folder.root)],
+            env={"SWARM_WORKERS": "0"},
+            catch_exceptions=False,
+        )
+        assert result.exit_code == exit_code, result.output
+        return result
+
+    return run
