@@ -7,39 +7,45 @@ thin start. The outline is the path that best parts textured or dense places fro
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, FloatArray
-from swarm_assets.plates.boundaries import around, trace_boundaries_px
+from swarm_assets.arrays import BoolArray, FloatArray, IntArray
+from swarm_assets.plates.boundaries import trace_boundaries_px
 from swarm_assets.plates.density import blur, polar_density
+from swarm_assets.plates.doubt import with_doubts
 from swarm_assets.plates.paths import best_closed_path
 from swarm_assets.plates.plate import ANGLES_RAD, POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 _ROWS = np.arange(POLAR_ROWS, dtype=np.float32)[:, None]
 _FAINTEST_STEP_PER_ROW = 0.0016
-_FAINTEST_TEXTURE = 0.0011
+_FAINTEST_TEXTURE = 0.00125
 _FAINTEST_FILM = 0.022
+_FAINTEST_RISE = 0.012
+_ROOM_ROWS = 35
 
 
 def segment(plate: Plate) -> Segmentation:
     density = polar_density(plate)
     spot_rows = plate.inoculum.radius_px / plate.px_per_row
+    rim_rows = plate.polar_agar.sum(axis=0)
     step = _outward_step(density)
     evidence = _step_evidence(step, plate.polar_agar)
-    outside_spot = (1.2 * spot_rows + 3 < _ROWS) & _clear_of_rim(plate, 5)
-    edges_px = trace_boundaries_px(plate, evidence * outside_spot, step)
+    evidence *= (1.2 * spot_rows + 3 < _ROWS) & (rim_rows - 5 > _ROWS)
+    edges_px = trace_boundaries_px(plate, evidence, step)
 
-    known_rows = np.full(POLAR_ANGLES, spot_rows)
-    for edge_px in edges_px:
-        known_rows = np.fmax(known_rows, edge_px / plate.px_per_row)
-    front_rows = _front_rows(plate, density, known_rows, evidence * outside_spot)
+    edge_rows = np.vstack([np.full(POLAR_ANGLES, spot_rows), edges_px / plate.px_per_row])
+    known_rows = np.nanmax(edge_rows, axis=0)
+    smooth = blur(density, 1.5, 2)
+    if len(edges_px) and _thickens_outwards(smooth, known_rows, rim_rows):
+        # Beyond the last boundary is either one more terrace or a sliver of bare agar.
+        has_room = np.mean(rim_rows - edge_rows[-1] > _ROOM_ROWS) > 0.4
+        front_rows = np.nan_to_num(edge_rows[-1], nan=POLAR_ROWS) + has_room * POLAR_ROWS
+    elif known_rows.any():
+        growth = _growth_evidence(density, smooth, known_rows, rim_rows)
+        front_rows = _front_rows(growth, evidence, known_rows, rim_rows)
+    else:
+        front_rows = np.full(POLAR_ANGLES, -1.0)
     colony = plate.roll(np.clip(front_rows - _ROWS + 0.5, 0, 1).astype(np.float32)) > 0.5
-    if not plate.inoculum.radius_px and not len(edges_px):
-        colony[:] = False
-    return Segmentation.within_agar(plate, colony, edges_px)
-
-
-def _clear_of_rim(plate: Plate, rows: int) -> BoolArray:
-    return plate.polar_agar.sum(axis=0) - rows > _ROWS
+    return with_doubts(plate, Segmentation.within_agar(plate, colony, edges_px))
 
 
 def _outward_step(density: FloatArray) -> FloatArray:
@@ -55,43 +61,51 @@ def _step_evidence(step: FloatArray, agar: BoolArray) -> FloatArray:
     return (ratio**2 / (ratio**2 + 1.5)).astype(np.float32)
 
 
-def _front_rows(
-    plate: Plate, density: FloatArray, known_rows: FloatArray, edge_evidence: FloatArray
-) -> FloatArray:
-    """How far growth reaches at each angle, given that it reaches `known_rows`."""
-    inner_agar = _clear_of_rim(plate, 7)
-    beyond = inner_agar & (known_rows + 5 < _ROWS)
-    rim_rows = plate.polar_agar.sum(axis=0)
-    if beyond.sum() < 500:
-        return np.where(rim_rows - known_rows > 12, known_rows, _or_rim(known_rows, edge_evidence))
+def _thickens_outwards(density: FloatArray, known_rows: FloatArray, rim_rows: IntArray) -> bool:
+    """Whether what lies past the last boundary is a terrace: bare agar is level."""
+    angles = np.flatnonzero(rim_rows - known_rows > _ROOM_ROWS)
+    if angles.size < POLAR_ANGLES // 8:
+        return False
+    start = (known_rows[angles] + 9).astype(int)
+    later = (0.4 * start + 0.6 * (rim_rows[angles] - 8)).astype(int)
+    rise = density[later, angles] - density[start, angles]
+    return bool(np.quantile(rise, 0.25) > _FAINTEST_RISE)
 
-    smooth = blur(density, 1.5, 2)
+
+def _growth_evidence(
+    density: FloatArray, smooth: FloatArray, known_rows: FloatArray, rim_rows: IntArray
+) -> FloatArray:
+    """From -1 for bare agar to 1 for growth, by fine texture or by density."""
+    clear_of_wall = rim_rows - 7 > _ROWS
+    beyond = clear_of_wall & (known_rows + 5 < _ROWS)
+    if beyond.sum() < 500:
+        return np.ones_like(density)
     film = smooth - _thinnest_plane(smooth, beyond)
-    grain = blur(density, 1.5, 0.7) - blur(density, 1.5, 3.5)
-    texture = np.exp(blur(np.log(blur(np.abs(grain), 1, 3) + 3e-4), 1.5, 3))
-    bare_texture = max(np.quantile(texture[beyond], 0.25) * 1.7, _FAINTEST_TEXTURE)
-    least_film = max(_FAINTEST_FILM, 0.15 * np.quantile(film[inner_agar], 0.98))
-    growth = np.maximum(film / least_film - 1, 2 * np.log(texture / bare_texture)).clip(-1, 1)
-    growth = np.where(known_rows >= _ROWS, 1, np.where(inner_agar, growth, 0))
+    least_film = max(_FAINTEST_FILM, 0.15 * np.quantile(film[clear_of_wall][::7], 0.98))
+    # A median, unlike a mean, does not spread a sharp edge's texture onto the agar.
+    grain = np.abs(blur(density, 1.2, 0.5) - blur(density, 1.2, 2.5)) / _FAINTEST_TEXTURE
+    levels = np.clip(np.sqrt(grain) * 60, 1, 255).astype(np.uint8)
+    texture = (cv2.medianBlur(levels, 11) / np.float32(60)) ** 2
+    least_texture = max(1, 2.2 * np.quantile(texture[beyond][::7], 0.25))
+    growth = np.maximum(film / least_film - 1, 2 * np.log(texture / least_texture)).clip(-1, 1)
     # The last rows are shaded by the wall, so they follow what lies just inside them.
     last = growth[np.maximum(rim_rows - 10, 0), np.arange(POLAR_ANGLES)]
-    growth = np.where(inner_agar | (known_rows >= _ROWS), growth, last * plate.polar_agar)
-    growth = np.where(
-        (known_rows < _ROWS) & (known_rows + 5 >= _ROWS), np.minimum(growth, 0), growth
-    )
+    return np.where(clear_of_wall, growth, last * (rim_rows > _ROWS))
 
-    score = np.cumsum(growth, axis=0) + 6 * edge_evidence
-    score = (score - score.max(axis=0))[:, ::2]
-    path = best_closed_path(score.astype(np.float32), max_jump=16, jump_cost=0.25)
-    rows = np.interp(
-        np.arange(POLAR_ANGLES), np.arange(0, POLAR_ANGLES, 2), path, period=POLAR_ANGLES
-    )
+
+def _front_rows(
+    growth: FloatArray, edge_evidence: FloatArray, known_rows: FloatArray, rim_rows: IntArray
+) -> FloatArray:
+    """How far growth reaches at each angle, given that it reaches `known_rows`."""
+    # Just outside a boundary, its own blur would pass for growth.
+    growth = np.where(known_rows + 5 >= _ROWS, np.minimum(growth, 0), growth)
+    score = np.cumsum(np.where(known_rows >= _ROWS, 1, growth), axis=0) + 6 * edge_evidence
+    score = (score - score.max(axis=0))[:, ::2].astype(np.float32)
+    path = best_closed_path(score, max_jump=24, jump_cost=0.12)
+    angles = np.arange(POLAR_ANGLES)
+    rows = np.interp(angles, angles[::2], path, period=POLAR_ANGLES)
     rows = np.where(rows < known_rows + 4, known_rows, rows)
     return np.where(rows >= rim_rows - 3, POLAR_ROWS, rows)
-
-
-def _or_rim(known_rows, edge_evidence):
-    return known_rows * 0 + POLAR_ROWS
 
 
 def _thinnest_plane(density: FloatArray, where: BoolArray) -> FloatArray:
@@ -103,9 +117,9 @@ def _thinnest_plane(density: FloatArray, where: BoolArray) -> FloatArray:
     chosen = np.flatnonzero(where)[::23]
     design, values = terms.reshape(-1, 3)[chosen], density.ravel()[chosen]
     weights = np.ones(len(values))
-    for _ in range(12):
+    for _ in range(20):
         weighted = design * weights[:, None]
         stiffness = np.diag([0, 0.02, 0.02]) * weights.sum()
         plane = np.linalg.solve(weighted.T @ design + stiffness, weighted.T @ values)
-        weights = np.where(values > design @ plane + 0.004, 0.02, 1.0)
+        weights = np.where(values > design @ plane + 0.004, 0.005, 1.0)
     return (terms @ plane).astype(np.float32)
