@@ -8,6 +8,7 @@ from pathlib import Path
 from swarm_assets.errors import UserError
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
+from swarm_assets.store.files import write_atomically
 
 TASK = "plates"
 CLASSICAL = "classical"
@@ -76,10 +77,7 @@ def _bundled(root: Path, name: str) -> PlateModel:
                 f"{name} came with another release, and its copy {kept} is gone. Restore that "
                 f"file, or measure again with --model {PLATE_NET}."
             )
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        partial = kept.with_suffix(".partial")
-        partial.write_bytes(weights)
-        partial.replace(kept)
+        write_atomically(kept, weights)
     return PlateModel(BUNDLED_PREFIX + wanted, f"{PLATE_NET}-{wanted}", ((PLATE_NET, kept),))
 
 

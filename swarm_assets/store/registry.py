@@ -19,6 +19,7 @@ from filelock import FileLock
 
 from swarm_assets.errors import UserError
 from swarm_assets.store.catalogue import RECORD_FORMAT, Catalogue, ModelVersion
+from swarm_assets.store.files import write_atomically
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -111,7 +112,7 @@ class Registry(Catalogue):
         folder = run.folder / f"{name}-{digest.hexdigest()[:8]}"
         folder.mkdir(exist_ok=True)
         for file_name, content in files.items():
-            _write_whole(folder / file_name, content)
+            write_atomically(folder / file_name, content)
         with self._lock():
             if all(model.name != name for model in client.search_registered_models()):
                 client.create_registered_model(name, tags={"task": task})
@@ -129,7 +130,7 @@ class Registry(Catalogue):
                 "details": dict(details or {}),
             }
             path = self._record_path(name, version)
-            _write_whole(path, json.dumps(record, indent=1).encode())
+            write_atomically(path, json.dumps(record, indent=1))
         return self._read(path)
 
     def promote(self, task: str, label: str) -> None:
@@ -158,7 +159,7 @@ class Registry(Catalogue):
 
     def _set_promotions(self, client: "MlflowClient", task: str, labels: list[str]) -> None:
         record = {"format": RECORD_FORMAT, "labels": labels}
-        _write_whole(self._defaults_path(task), json.dumps(record, indent=1).encode())
+        write_atomically(self._defaults_path(task), json.dumps(record, indent=1))
         registered = self.versions(task=task)
         for name in {version.name for version in registered}:
             client.delete_registered_model_alias(name, DEFAULT_ALIAS)
@@ -225,10 +226,3 @@ class Run:
     def log_epoch(self, epoch: int, metrics: Mapping[str, float]) -> None:
         """Shaped to be the training loop's `on_epoch`."""
         self.log_metrics(metrics, step=epoch)
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(path.name + ".partial")
-    partial.write_bytes(content)
-    partial.replace(path)
