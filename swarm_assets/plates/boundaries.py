@@ -32,7 +32,7 @@ def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -
     for _ in range(MOST_BOUNDARIES):
         if (score.max(axis=0) > _PRESENT).sum() < _LEAST_TOTAL_DEG:
             break
-        path = best_closed_path(score, max_jump=4, jump_cost=0.05)
+        path = best_closed_path(score, max_jump=5, jump_cost=0.02)
         present = _present(np.maximum(score[path, _DEGREES], 0), on_agar[path, _DEGREES])
         if present.sum() < _LEAST_TOTAL_DEG:
             break
@@ -40,9 +40,17 @@ def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -
         # Later paths may not cross this one, and may share its course only where it is absent.
         near = np.abs(rows - path) <= _CLEARANCE_ROWS
         score[near] = np.minimum(score[near], 0)
-        score[near & present & (np.abs(rows - path) <= 2)] = FORBIDDEN
+        score[near & present & (np.abs(rows - path) <= 3)] = FORBIDDEN
     found.sort(key=lambda item: item[0])
-    return np.reshape([radii for _, radii in found], (-1, POLAR_ANGLES)) * plate.px_per_row
+    lines = np.reshape([radii for _, radii in found], (-1, POLAR_ANGLES))
+    return _uncrossed(lines) * plate.px_per_row
+
+
+def _uncrossed(lines: FloatArray) -> FloatArray:
+    """Two paths that swapped rings at a weak place swap back: each angle is put in order."""
+    by_angle, ordered = lines.T.copy(), np.sort(lines.T, axis=1)
+    by_angle[np.isfinite(by_angle)] = ordered[np.isfinite(ordered)]
+    return by_angle.T
 
 
 def around(values: FloatArray, width: int) -> FloatArray:

@@ -4,13 +4,15 @@ Boundaries are closed best paths along the step from a terrace's dense edge to t
 thin start. The outline is the path that best parts textured or dense places from bare agar.
 """
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray, IntArray
 from swarm_assets.plates.boundaries import trace_boundaries_px
 from swarm_assets.plates.density import blur, polar_density
-from swarm_assets.plates.doubt import with_doubts
+from swarm_assets.plates.doubt import OUTLINE_UNSURE, with_doubts
 from swarm_assets.plates.paths import best_closed_path
 from swarm_assets.plates.plate import ANGLES_RAD, POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation
@@ -20,7 +22,9 @@ _FAINTEST_STEP_PER_ROW = 0.0016
 _FAINTEST_TEXTURE = 0.00125
 _FAINTEST_FILM = 0.022
 _FAINTEST_RISE = 0.012
+_OPAQUE_DENSITY = 0.5
 _ROOM_ROWS = 35
+_SLIVER_ROWS = 24
 
 
 def segment(plate: Plate) -> Segmentation:
@@ -30,12 +34,13 @@ def segment(plate: Plate) -> Segmentation:
     step = _outward_step(density)
     evidence = _step_evidence(step, plate.polar_agar)
     evidence *= (1.2 * spot_rows + 3 < _ROWS) & (rim_rows - 5 > _ROWS)
-    edges_px = trace_boundaries_px(plate, evidence, step)
+    traced_rows = trace_boundaries_px(plate, evidence, step) / plate.px_per_row
+    edge_rows = _terrace_edges(traced_rows, spot_rows, rim_rows)
+    edges_px = edge_rows[1:] * plate.px_per_row
 
-    edge_rows = np.vstack([np.full(POLAR_ANGLES, spot_rows), edges_px / plate.px_per_row])
     known_rows = np.nanmax(edge_rows, axis=0)
     smooth = blur(density, 1.5, 2)
-    if len(edges_px) and _thickens_outwards(smooth, known_rows, rim_rows):
+    if len(edges_px) > 1 and _is_another_terrace(smooth, edge_rows, rim_rows):
         # Beyond the last boundary is either one more terrace or a sliver of bare agar.
         has_room = np.mean(rim_rows - edge_rows[-1] > _ROOM_ROWS) > 0.4
         front_rows = np.nan_to_num(edge_rows[-1], nan=POLAR_ROWS) + has_room * POLAR_ROWS
@@ -45,12 +50,18 @@ def segment(plate: Plate) -> Segmentation:
     else:
         front_rows = np.full(POLAR_ANGLES, -1.0)
     colony = plate.roll(np.clip(front_rows - _ROWS + 0.5, 0, 1).astype(np.float32)) > 0.5
-    return with_doubts(plate, Segmentation.within_agar(plate, colony, edges_px))
+    found = Segmentation.within_agar(plate, colony, edges_px)
+    # A swarm's lines close, but for its front; many stray arcs mean some other kind of picture.
+    stray_arcs = int((np.isnan(traced_rows).mean(axis=1) > 0.1).sum())
+    opaque = density[:8].mean() - np.quantile(density[::4, ::8], 0.1) > _OPAQUE_DENSITY
+    unsure = stray_arcs > 3 or opaque or (colony.any() and not spot_rows)
+    flags = (OUTLINE_UNSURE,) if unsure else ()
+    return with_doubts(plate, replace(found, flags=flags, doubt=min(1.0, stray_arcs / 6)))
 
 
 def _outward_step(density: FloatArray) -> FloatArray:
     """How fast density falls with radius, per row."""
-    return -np.gradient(blur(density, 1.3, 1.5), axis=0)
+    return -np.gradient(blur(density, 1.5, 0.8), axis=0)
 
 
 def _step_evidence(step: FloatArray, agar: BoolArray) -> FloatArray:
@@ -61,15 +72,42 @@ def _step_evidence(step: FloatArray, agar: BoolArray) -> FloatArray:
     return (ratio**2 / (ratio**2 + 1.5)).astype(np.float32)
 
 
-def _thickens_outwards(density: FloatArray, known_rows: FloatArray, rim_rows: IntArray) -> bool:
-    """Whether what lies past the last boundary is a terrace: bare agar is level."""
-    angles = np.flatnonzero(rim_rows - known_rows > _ROOM_ROWS)
-    if angles.size < POLAR_ANGLES // 8:
+def _terrace_edges(traced_rows: FloatArray, spot_rows: float, rim_rows: IntArray) -> FloatArray:
+    """The spot's edge, then the traced lines that build on it; the rest are glare or scratches."""
+    edges = [np.full(POLAR_ANGLES, spot_rows)]
+    inner_rows, widest_rows = edges[0], 0.0
+    for index, rows in enumerate(traced_rows):
+        width_rows = float(np.nanmedian(rows - inner_rows))
+        has_agar = inner_rows + width_rows < rim_rows - 5
+        whole = np.isfinite(rows).sum() > 0.7 * has_agar.sum() > 0.35 * POLAR_ANGLES
+        in_step = width_rows < max(3.5 * widest_rows, 100 if len(edges) == 2 else 0)
+        may_be_front = len(edges) > 1 and (
+            index == len(traced_rows) - 1 or np.isfinite(traced_rows[index + 1 :]).mean() < 0.5
+        )
+        if (whole or may_be_front) and (in_step or len(edges) == 1):
+            edges.append(rows)
+            inner_rows, widest_rows = np.fmax(inner_rows, rows), max(widest_rows, width_rows)
+    return np.array(edges)
+
+
+def _is_another_terrace(density: FloatArray, edge_rows: FloatArray, rim_rows: IntArray) -> bool:
+    """Past the last boundary, a terrace starts as its neighbour did and thickens; agar is level."""
+    last_rows = np.nanmax(edge_rows, axis=0)
+    angles = np.flatnonzero(rim_rows - last_rows > _ROOM_ROWS)
+    if angles.size < POLAR_ANGLES // 4:
         return False
-    start = (known_rows[angles] + 9).astype(int)
-    later = (0.4 * start + 0.6 * (rim_rows[angles] - 8)).astype(int)
-    rise = density[later, angles] - density[start, angles]
-    return bool(np.quantile(rise, 0.25) > _FAINTEST_RISE)
+    last_rows = last_rows[angles]
+    inner = edge_rows[:, angles]
+    previous_rows = np.where(inner < last_rows, inner, 0).max(axis=0)
+
+    def at(rows: FloatArray) -> FloatArray:
+        return density[rows.astype(int), angles]
+
+    start = at(last_rows + 9)
+    rise = at(0.4 * (last_rows + 9) + 0.6 * (rim_rows[angles] - 8)) - start
+    drop = np.median(at(last_rows - 4) - start)
+    thinner = np.median(at(0.8 * previous_rows + 0.2 * last_rows) - start)
+    return bool(np.quantile(rise, 0.25) > max(_FAINTEST_RISE, 0.15 * drop) and thinner < 0.7 * drop)
 
 
 def _growth_evidence(
@@ -81,12 +119,15 @@ def _growth_evidence(
     if beyond.sum() < 500:
         return np.ones_like(density)
     film = smooth - _thinnest_plane(smooth, beyond)
-    least_film = max(_FAINTEST_FILM, 0.15 * np.quantile(film[clear_of_wall][::7], 0.98))
+    least_film = max(_FAINTEST_FILM, 0.22 * np.median(film[known_rows >= _ROWS][::7]))
+    # Opaque colonies are photographed, not scanned, and the agar then has glare and grain.
+    contrast = float(np.median(film[:8]))
+    least_film = max(least_film, 0.4 * (contrast - 0.25))
     # A median, unlike a mean, does not spread a sharp edge's texture onto the agar.
     grain = np.abs(blur(density, 1.2, 0.5) - blur(density, 1.2, 2.5)) / _FAINTEST_TEXTURE
     levels = np.clip(np.sqrt(grain) * 60, 1, 255).astype(np.uint8)
     texture = (cv2.medianBlur(levels, 11) / np.float32(60)) ** 2
-    least_texture = max(1, 2.2 * np.quantile(texture[beyond][::7], 0.25))
+    least_texture = max(1, 20 * (contrast - 0.25), 2.2 * np.quantile(texture[beyond][::7], 0.25))
     growth = np.maximum(film / least_film - 1, 2 * np.log(texture / least_texture)).clip(-1, 1)
     # The last rows are shaded by the wall, so they follow what lies just inside them.
     last = growth[np.maximum(rim_rows - 10, 0), np.arange(POLAR_ANGLES)]
@@ -99,6 +140,8 @@ def _front_rows(
     """How far growth reaches at each angle, given that it reaches `known_rows`."""
     # Just outside a boundary, its own blur would pass for growth.
     growth = np.where(known_rows + 5 >= _ROWS, np.minimum(growth, 0), growth)
+    # So would the wall's shade, in a sliver too narrow to show a terrace.
+    growth = np.where(rim_rows - known_rows < _SLIVER_ROWS, -1, growth)
     score = np.cumsum(np.where(known_rows >= _ROWS, 1, growth), axis=0) + 6 * edge_evidence
     score = (score - score.max(axis=0))[:, ::2].astype(np.float32)
     path = best_closed_path(score, max_jump=24, jump_cost=0.12)

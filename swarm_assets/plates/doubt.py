@@ -1,7 +1,5 @@
 """Reasons to look at a plate that hold whichever segmenter measured it."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -9,16 +7,29 @@ from swarm_assets.plates.plate import VIEW_SIZE, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 NOT_A_SWARM = "separate colonies, not a swarm"
-GROWTH_UNEXPLAINED = "growth found, but no inoculum"
-_FEWEST_SEPARATE_COLONIES = 15
+OUTLINE_UNSURE = "outline unsure"
+_FEWEST_SQUARES_WITH_COLONIES = 15
 
 
 def with_doubts(plate: Plate, found: Segmentation) -> Segmentation:
-    """`found` with any further flags. A dish of ordinary colonies loses its swarm."""
-    if _holds_separate_colonies(plate, found):
+    """`found`, unless the dish holds ordinary colonies: then no swarm, and the reason."""
+    squares, share = _separate_spots(plate)
+    if squares >= _FEWEST_SQUARES_WITH_COLONIES and share > 0.5:
         return Segmentation(np.zeros_like(found.colony), found.boundaries_px[:0], (NOT_A_SWARM,), 1)
     return found
 
 
-def _holds_separate_colonies(plate: Plate, found: Segmentation) -> bool:
-    return False
+def _separate_spots(plate: Plate) -> tuple[int, float]:
+    """In how many of 8 × 8 squares a spot larger than dust stands out from the agar, and the
+    spots' share of all that stands out. Beads along a ring lie in few squares or join up."""
+    size = VIEW_SIZE // 2
+    grey = cv2.resize(plate.grey, (size, size), interpolation=cv2.INTER_AREA)
+    inner = cv2.erode(plate.agar[::2, ::2].astype(np.uint8), np.ones((21, 21), np.uint8))
+    contrast = cv2.absdiff(grey, cv2.medianBlur(grey, 41)) * inner
+    stands_out = (contrast > max(7, 0.3 * np.quantile(contrast[::2, ::2], 0.995))).astype(np.uint8)
+    count, pieces, boxes, centres = cv2.connectedComponentsWithStats(stands_out)
+    weights = np.bincount(pieces.ravel(), contrast.ravel(), count)[1:]
+    width, height, area = boxes[1:, 2:].T
+    spots = (area >= 12) & (np.maximum(width, height) < size / 8) & (area > 0.4 * width * height)
+    squares = np.unique(centres[1:][spots] // (size / 8), axis=0)
+    return len(squares), float(weights[spots].sum() / max(weights.sum(), 1))

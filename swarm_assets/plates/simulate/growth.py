@@ -31,6 +31,7 @@ class Growth:
     waves: float = 5.0
     fringe_cm: float = 0.0
     fringe_grain_cm: float = 0.12
+    notched: bool = False
     softness_cm: float = 0.0
     film_density: float = 0.04
     inner_density: float = 0.09
@@ -38,7 +39,10 @@ class Growth:
     terrace_fade: float = 0.15
     spot_density: float = 0.1
     front_strength: float = 1.0
+    front_taper: float = 0.0
     texture: float = 0.008
+    stipple: float = 0.0
+    banding: float = 0.0
     flare_density: float = 0.0
     fingers: int = 0
     finger_length_cm: float = 2.0
@@ -100,6 +104,8 @@ def _edges_cm(growth: Growth, seed: int) -> FloatArray:
         wobble = growth.waviness * noise_loop(rng, FINE_ANGLES, growth.waves * (1 + 0.3 * index))
         smooth_cm += (outer_cm - inner_cm) * np.maximum(1 + lean * toward + wobble, 0.2)
         fringe = noise_loop(rng, FINE_ANGLES, 2 * np.pi * outer_cm / growth.fringe_grain_cm / 1.5)
+        # Real fringes are lobes with notches between them.
+        fringe = 1.6 * np.abs(fringe) - 1.6 * np.abs(fringe).mean() if growth.notched else fringe
         fringe_cm = min(growth.fringe_cm, 0.12 * (outer_cm - inner_cm), 0.04 * outer_cm)
         edges[index] = last_cm = np.maximum(smooth_cm + fringe_cm * fringe, last_cm + 0.01)
         inner_cm = outer_cm
@@ -129,6 +135,7 @@ def _terraces(
     strength = strength[:, None] * np.stack(
         [1 + 0.12 * noise_loop(rng, FINE_ANGLES, 4) for _ in range(count)]
     )
+    strength *= rng.uniform(0.75, 1.25, (count, 1))
     # A front is faintest on the side that grew slowest.
     side = np.cos(TURN_RAD - np.float32(np.radians(growth.lopsided_deg)))
     front = np.clip(growth.front_strength ** (1 - 0.7 * side), 0.02, 1)
@@ -136,7 +143,7 @@ def _terraces(
     film = np.ones_like(strength)
     film[-1] = np.sqrt(front)
 
-    beads = noise_field(rng, radius_cm.shape, 0.07 / pixel_cm)
+    beads = noise_field(rng, radius_cm.shape, rng.uniform(0.05, 0.1) / pixel_cm)
     streaks = cv2.remap(
         rng.standard_normal((48, 721), dtype=np.float32),
         (column / 2 + beads * rng.uniform(0, 1)).astype(np.float32),
@@ -147,15 +154,23 @@ def _terraces(
     lip = np.exp(np.minimum(radius_cm - end_cm, 0) / np.float32(rng.uniform(0.05, 0.15)))
     beading = min(1.0, growth.fringe_cm / 0.04)
     profile = 0.7 * phase ** np.float32(rng.uniform(1, 2.5))
-    profile += lip * np.maximum(0.3 + beading * (0.15 + 0.4 * beads), 0)
+    profile += lip * np.maximum(0.3 + beading * (0.15 + 0.5 * np.tanh(1.5 * beads)), 0)
     reach_cm = max(growth.edges_cm[-1], 1.5) * rng.uniform(0.3, 0.8)
-    older = np.exp(-radius_cm / np.float32(reach_cm)) * np.where(ring == count - 1, 0.5, 1)
-    density = (
-        growth.film_density * film[ring, column] + growth.inner_density * older * film[ring, column]
-    )
+    in_front = ring == count - 1
+    older = np.exp(-radius_cm / np.float32(reach_cm)) * np.where(in_front, 0.6, 1)
+    density = (growth.film_density + growth.inner_density * older) * film[ring, column]
     density += growth.terrace_density * strength[ring, column] * profile
+    if growth.banding:
+        bands = noise_loop(rng, 1024, rng.uniform(8, 20))
+        density += growth.banding * bands[((ring + phase) * (1023 / count)).astype(np.intp)]
+    density *= 1 - in_front * growth.front_taper * phase**2
     grain = streaks + rng.uniform(0.2, 1) * noise_field(rng, radius_cm.shape, 0.035 / pixel_cm)
     density += growth.texture * grain * (0.4 + phase) * np.sqrt(film[ring, column])
+    if growth.stipple:
+        dots = noise_field(rng, radius_cm.shape, rng.uniform(0.03, 0.06) / pixel_cm)
+        dots -= cv2.GaussianBlur(dots, (0, 0), 0.05 / pixel_cm)
+        where = np.exp(-4 * np.abs(phase - rng.random(count)[ring])) * rng.random(count)[ring]
+        density += growth.stipple * dots * where
     return (np.maximum(density, 0) * grown).astype(np.float32)
 
 

@@ -32,7 +32,7 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 def _edges_cm(rng: np.random.Generator, spot_cm: float) -> tuple[float, ...]:
     """Up to 15 terraces. About two colonies in five reach the rim."""
     reach_cm = rng.uniform(3.7, 5.5) if rng.random() < 0.4 else rng.uniform(0.6, 3.8)
-    width_cm = _log_uniform(rng, 0.22, 1.5)
+    width_cm = rng.uniform(0.47, 1.3) ** 2
     widths_cm = width_cm * rng.uniform(0.85, 1.15, 15) * rng.uniform(0.97, 1.12) ** np.arange(15)
     widths_cm[0] = max(0.18, widths_cm[0] * rng.uniform(0.3, 1))
     edges_cm = spot_cm + np.cumsum(widths_cm)
@@ -45,6 +45,7 @@ def _beaded_swarm(rng: np.random.Generator) -> Growth:
     spot_cm = rng.uniform(0.16, 0.34)
     edges_cm = _edges_cm(rng, spot_cm)
     gain = _log_uniform(rng, 0.5, 1.8)
+    finished = rng.random() < (0.8 if edges_cm[-1] > 4 else 0.35)
     flared = rng.random() < 0.2 and 1.2 < edges_cm[-1] < 3.8
     return Growth(
         edges_cm=edges_cm,
@@ -52,15 +53,18 @@ def _beaded_swarm(rng: np.random.Generator) -> Growth:
         lopsidedness=rng.uniform(0, 0.65) if flared or rng.random() < 0.4 else rng.uniform(0, 0.1),
         waviness=rng.uniform(0.02, 0.13),
         waves=rng.uniform(3, 12),
-        fringe_cm=rng.uniform(0.01, 0.07),
-        fringe_grain_cm=rng.uniform(0.09, 0.25),
+        fringe_cm=rng.uniform(0.015, 0.08),
+        fringe_grain_cm=rng.uniform(0.08, 0.25),
         softness_cm=rng.uniform(0.004, 0.018),
         film_density=gain * rng.uniform(0.02, 0.06),
         inner_density=gain * rng.uniform(0.03, 0.16),
         terrace_density=gain * rng.uniform(0.04, 0.15),
         terrace_fade=rng.uniform(0, 0.35) * min(1, 4 / len(edges_cm)),
         spot_density=gain * rng.uniform(0.04, 0.15),
-        front_strength=_log_uniform(rng, 0.12, 1),
+        notched=rng.random() < 0.5,
+        front_strength=1.0 if finished else _log_uniform(rng, 0.2, 1),
+        front_taper=0.0 if finished else rng.uniform(0, 0.8),
+        stipple=_log_uniform(rng, 0.003, 0.04) * (rng.random() < 0.3),
         texture=gain * _log_uniform(rng, 0.002, 0.018),
         flare_density=flared * gain * rng.uniform(0.02, 0.06),
     )
@@ -82,8 +86,11 @@ def _smooth_swarm(rng: np.random.Generator) -> Growth:
         terrace_density=_log_uniform(rng, 0.018, 0.09),
         terrace_fade=rng.uniform(0, 0.3) * min(1, 4 / len(edges_cm)),
         spot_density=_log_uniform(rng, 0.025, 0.18),
-        front_strength=_log_uniform(rng, 0.2, 1),
+        front_strength=1.0 if edges_cm[-1] > 4 else _log_uniform(rng, 0.3, 1),
+        front_taper=rng.uniform(0, 0.8),
         texture=_log_uniform(rng, 0.0004, 0.004),
+        stipple=_log_uniform(rng, 0.005, 0.1) * (rng.random() < 0.4),
+        banding=rng.uniform(0, 0.005),
     )
 
 
@@ -106,7 +113,9 @@ def _solid_colony(rng: np.random.Generator) -> Growth:
         terrace_density=rng.uniform(0.04, 0.2) if lobed else rng.uniform(0.02, 0.08),
         spot_density=rng.uniform(0, 0.3),
         front_strength=_log_uniform(rng, 0.2, 1),
+        front_taper=rng.uniform(0, 0.7),
         texture=_log_uniform(rng, 0.002, 0.08),
+        banding=rng.uniform(0, 0.03),
     )
 
 
@@ -149,7 +158,7 @@ def _look(rng: np.random.Generator, on_black: bool) -> Look:
     else:
         agar_rgb, colony_rgb = np.array(agar) * tint, None
     # The view is about 190 dpi, so finer scans add little but drawing time.
-    dpi = rng.uniform(200, 600) if rng.random() < 0.02 else rng.uniform(80, 190)
+    dpi = rng.uniform(200, 600) if rng.random() < 0.02 else rng.uniform(85, 185)
     return Look(
         dpi=dpi,
         agar_rgb=tuple(agar_rgb),

@@ -1,0 +1,53 @@
+"""Measuring with plate_net, through ONNX Runtime and without torch."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from swarm_assets.arrays import FloatArray
+from swarm_assets.models.runtime import open_session
+from swarm_assets.plates.decode import decode
+from swarm_assets.plates.density import polar_density
+from swarm_assets.plates.doubt import OUTLINE_UNSURE, with_doubts
+from swarm_assets.plates.plate import POLAR_ROWS, Plate
+from swarm_assets.plates.segmentation import Segmentation, Segmenter
+
+BUNDLED_ONNX = Path(__file__).with_name("plate_net.onnx")
+UNFAMILIAR = "unlike the plates the model knows"
+_MOST_UNSURE_SHARE = 0.15
+
+
+def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
+    """The bundled network, or a fine-tuned one."""
+    session = open_session(onnx_path or BUNDLED_ONNX)
+
+    def segment(plate: Plate) -> Segmentation:
+        ((colony, boundary),), (strangeness,) = session.run(
+            None, {"image": network_input(plate)[None]}
+        )
+        doubts = {
+            UNFAMILIAR: float(strangeness),
+            OUTLINE_UNSURE: _unsure_share(plate, colony) / _MOST_UNSURE_SHARE,
+        }
+        found = replace(
+            decode(plate, colony, boundary),
+            flags=tuple(reason for reason, level in doubts.items() if level > 1),
+            doubt=min(1.0, sum(doubts.values()) / 3),
+        )
+        return with_doubts(plate, found)
+
+    return segment
+
+
+def network_input(plate: Plate) -> FloatArray:
+    """([density, agar], radius, angle)."""
+    return np.stack([polar_density(plate), plate.polar_agar]).astype(np.float32)
+
+
+def _unsure_share(plate: Plate, colony: FloatArray) -> float:
+    """The area that could go either way, over the colony's; a small colony counts as a twentieth
+    of the agar, since any outline is a large share of it."""
+    area = plate.polar_agar * np.arange(POLAR_ROWS, dtype=np.float32)[:, None]
+    unsure = area[np.abs(colony - 0.5) < 0.3].sum()
+    return float(unsure / max(area[colony > 0.5].sum(), area.sum() / 20, 1))
