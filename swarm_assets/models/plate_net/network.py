@@ -1,5 +1,7 @@
 """A small two-headed U-Net whose coarsest level also sees the plate as a whole."""
 
+from itertools import pairwise
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -47,7 +49,7 @@ class PlateNet(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         first, *_, last = _WIDTHS
-        steps = list(zip(_WIDTHS, _WIDTHS[1:], strict=False))
+        steps = list(pairwise(_WIDTHS))
         # Working at half size from the first layer makes the network about three times cheaper.
         self.stem = nn.Sequential(
             nn.Conv2d(_FEATURES, first, 4, 2, padding=1, bias=False),
