@@ -19,7 +19,8 @@ def onnx_bytes(model: nn.Module, example: Tensor) -> bytes:
     with warnings.catch_warnings():
         # Tracing warns that shapes become constants, which is what is wanted.
         warnings.simplefilter("ignore", torch.jit.TracerWarning)
-        # This exporter is ten times quicker than the one that succeeds it.
+        warnings.filterwarnings("ignore", "Constant folding")
+        # The exporter that succeeds this one takes many times longer.
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(model.eval(), (example,), stream, input_names=["image"], dynamo=False)
     return stream.getvalue()

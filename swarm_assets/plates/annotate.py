@@ -30,9 +30,10 @@ _COLONY_SIZE = 500
 _GABOR_WAVELENGTHS = (6, 12, 24)
 _GABOR_DIRECTIONS = 4
 _SPECK_SHARE = 0.2
-_SHORTEST_EDGE_PIXELS = 100
+_SHORTEST_EDGE_PIXELS = 40
 _RIM_MARGIN_PIXELS = 10
 _SPOT_MARGIN = 1.4
+_LEAST_OUTWARD_SHARE = 0.2
 _PINHOLE = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]])
 
 
@@ -89,12 +90,15 @@ def ring_skeleton(plate: Plate) -> BoolArray:
     margin = np.ones((2 * _RIM_MARGIN_PIXELS + 1,) * 2, np.uint8)
     inside = cv2.erode(polar_mask(plate, plate.agar).view(np.uint8), margin).view(bool)
     smooth = ndimage.gaussian_filter(image, CANNY_SIGMA)
-    largest = np.hypot(ndimage.sobel(smooth, 0), ndimage.sobel(smooth, 1))[inside].max(initial=1)
-    low, high = np.multiply(CANNY_THRESHOLDS, largest)
+    outward = ndimage.sobel(smooth, 0)
+    gradient = np.hypot(outward, ndimage.sobel(smooth, 1))
+    low, high = np.multiply(CANNY_THRESHOLDS, gradient[inside].max(initial=1))
     edges = feature.canny(image, CANNY_SIGMA, low, high, mode="reflect") & inside
     # The inoculum spot's edge is not a ring boundary.
     reach_px = plate.px_per_row * (POLAR_ROWS - 1)
     edges[: int(_SPOT_MARGIN * plate.inoculum.radius_px / reach_px * PAPER_SIZE)] = False
+    # Canny finds both sides of a dense band, and streaks. The boundary is the steeper side.
+    edges &= outward * np.sign(np.sum(outward[edges] ** 3)) > _LEAST_OUTWARD_SHARE * gradient
     joined = ndimage.binary_dilation(edges, np.ones((5, 5), bool))
     # A pinhole would become a loop in the skeleton.
     joined |= ndimage.binary_hit_or_miss(joined, _PINHOLE, np.pad([[1]], 1))

@@ -1,0 +1,1 @@
+"""Training plate models on the plates and corrections of a data folder."""
