@@ -1,0 +1,50 @@
+"""How a dish has moved between two frames, and its view as it would be had it not."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from swarm_assets.arrays import FloatArray
+from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Plate
+from swarm_assets.plates.resample import rays
+
+_ANGLES = 720
+_RADII = np.linspace(0.05, 0.99, 110) * VIEW_SIZE / (2 * VIEW_MARGIN)
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Where a dish lies, with the marks by which a turn shows: lugs, writing, dust, the colony."""
+
+    dish: Dish
+    marks: FloatArray
+
+    @classmethod
+    def of(cls, plate: Plate) -> "Pose":
+        smooth = cv2.GaussianBlur(plate.grey.astype(np.float32), (9, 9), 2)
+        polar = rays(smooth, np.full(2, (VIEW_SIZE - 1) / 2), _RADII, _ANGLES)
+        spectrum = np.fft.rfft(polar)
+        # The slowest swings round a dish are the lamp's and the lens's, and do not turn with it.
+        spectrum[:, :5] = 0
+        marks = np.fft.irfft(spectrum)
+        return cls(plate.dish, np.fft.rfft(marks / (marks.std(axis=1, keepdims=True) + 1)))
+
+    def turn_since_rad(self, earlier: "Pose") -> float:
+        """From +x towards +y; 0 unless the marks clearly match better turned than not."""
+        match = np.fft.irfft((self.marks * earlier.marks.conj()).sum(axis=0))
+        best = int(match.argmax())
+        if match[best] < 4 * match.std() or match[0] > 0.9 * match[best]:
+            return 0.0
+        return 2 * np.pi * best / _ANGLES
+
+    def slid_since(self, earlier: "Pose") -> bool:
+        now, then = self.dish, earlier.dish
+        return bool(
+            np.hypot(now.x_px - then.x_px, now.y_px - then.y_px) > 0.01 * now.outer_radius_px
+        )
+
+
+def rotation(turn_rad: float) -> FloatArray:
+    cos, sin = np.cos(turn_rad), np.sin(turn_rad)
+    return np.array([[cos, -sin], [sin, cos]])

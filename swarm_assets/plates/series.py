@@ -1,0 +1,169 @@
+"""A dish's colony through time, from each frame's own outline and from what changed.
+
+A young front is often one grey level deep, and a covered plate can look like an empty one. Both
+show plainly against a frame in which the agar was bare. Every frame is judged by its own pixels,
+so an outline can shrink.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from swarm_assets.arrays import BoolArray, ByteArray
+from swarm_assets.plates import outline
+from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
+from swarm_assets.plates.flatten import find_plates
+from swarm_assets.plates.front import Front
+from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Plate
+from swarm_assets.plates.segmentation import Segmentation, Segmenter
+from swarm_assets.plates.tracking import assign_positions, settle
+
+_VISIBLE_SPOT = 0.006
+
+
+def follow(
+    frames: Iterable[ByteArray], segmenter: Segmenter
+) -> Iterator[tuple[int, int, Plate, Segmentation]]:
+    """(position, frame, plate, segmentation) for RGB frames in time order, a dish at a time.
+
+    This keeps every view in memory. `settle` and `refine` do not, given sequences that load lazily.
+    """
+    found = [find_plates(frame) for frame in frames]
+    positions = assign_positions([[plate.dish for plate in plates] for plates in found])
+    tracks: dict[int, dict[int, Plate]] = {}
+    for frame, plates in enumerate(found):
+        for position, plate in zip(positions[frame], plates, strict=True):
+            tracks.setdefault(position, {})[frame] = plate
+    for position, track in sorted(tracks.items()):
+        plates = list(track.values())
+        plates = [
+            replace(plate, dish=dish, inoculum=inoculum)
+            for plate, (dish, inoculum) in zip(plates, settle(plates), strict=True)
+        ]
+        refined = refine(plates, [segmenter(plate) for plate in plates])
+        for frame, plate, segmentation in zip(track, plates, refined, strict=True):
+            yield position, frame, plate, segmentation
+
+
+def refine(
+    plates: Sequence[Plate], segmentations: Sequence[Segmentation]
+) -> Iterator[Segmentation]:
+    """One settled dish's segmentations, in time order, corrected by the frames around them.
+
+    A series with no inoculum, or one stored latest first, is passed on as it is.
+    """
+    count = len(plates)
+    if count < 2 or not plates[0].inoculum.radius_px:
+        yield from segmentations
+        return
+    contrasts = [_spot_contrast(plates[i]) for i in {count // 4, count // 2, count - 1}]
+    clearest = max(contrasts, key=abs)
+    sign = float(np.sign(clearest))
+    least = max(_VISIBLE_SPOT, 0.05 * abs(clearest))
+    first_seen = next((i for i in range(count) if sign * _spot_contrast(plates[i]) > least), None)
+    if first_seen is None or (first_seen == 0 and _runs_backwards(plates, segmentations, sign)):
+        yield from segmentations
+        return
+
+    start = _last_bare_frame(plates, segmentations, first_seen)
+    for index in range(start + 1):
+        plate, found = plates[index], segmentations[index]
+        colony = found.colony if index >= first_seen else np.zeros_like(found.colony)
+        if index == 0 and colony.any():
+            # Mist on the lid of a dish fresh from the bench clears by the next frame.
+            colony = colony & _within_reach(plate, plates[1], segmentations[1])
+        yield _with_colony(plate, found, colony)
+    yield from _follow_growth(plates, segmentations, start, colony, sign)
+
+
+def _spot_contrast(plate: Plate) -> float:
+    """Log brightness of the spot against the agar or growth around it."""
+    rows = max(round(plate.inoculum.radius_px / plate.px_per_row), 2)
+    inside, around = plate.polar[rows // 3 : rows], plate.polar[rows + rows // 3 : 3 * rows]
+    return float(np.log((inside.mean() + 0.06) / (around.mean() + 0.06)))
+
+
+def _runs_backwards(
+    plates: Sequence[Plate], segmentations: Sequence[Segmentation], sign: float
+) -> bool:
+    """Whether the first frame's colony is mostly gone from the last."""
+    first, last = segmentations[0].colony, segmentations[len(plates) - 1].colony
+    if first.sum() <= 1.5 * last.sum():
+        return False
+    colony = shrink(first) > 0.5
+    change = Reference(plates[0], sign).compare(plates[len(plates) - 1], colony)
+    return bool(colony.any() and np.median(change.density[colony]) < -0.01)
+
+
+def _last_bare_frame(
+    plates: Sequence[Plate], segmentations: Sequence[Segmentation], first_seen: int
+) -> int:
+    """The frame to compare with: not the first if that can be helped, as it is often misted."""
+    index = max(first_seen, 1)
+    plate = plates[index]
+    spot_area = np.pi * (plate.inoculum.radius_px / plate.dish.px_per_view_pixel) ** 2
+    only_the_spot = segmentations[index].colony.sum() < 1.5 * spot_area
+    return index if index == 1 and only_the_spot else index - 1
+
+
+def _within_reach(plate: Plate, later: Plate, found: Segmentation) -> BoolArray:
+    """The view mask of what is no further from the inoculum than a later colony reaches."""
+    reach_px = np.nan_to_num(outline.reach_px(later, found.colony)).max()
+    x, y = plate.dish.to_view(plate.centre_px)
+    axis = np.arange(VIEW_SIZE)
+    return np.hypot(axis - x, axis[:, None] - y) <= reach_px / later.dish.px_per_view_pixel + 1
+
+
+def _follow_growth(
+    plates: Sequence[Plate],
+    segmentations: Sequence[Segmentation],
+    start: int,
+    colony: BoolArray,
+    sign: float,
+) -> Iterator[Segmentation]:
+    """The frames after `start`, whose colony was `colony`."""
+    if start + 1 == len(plates):
+        return
+    reference = Reference(plates[start], sign)
+    plate = plates[start]
+    spot_radius = plate.inoculum.radius_px / plate.dish.px_per_view_pixel / 2
+    at_start = shrink(colony) > 0.5
+    front = Front(spot_centre(plate), spot_radius, at_start)
+    later_plate = plates[start + 1]
+    later = reference.compare(later_plate, at_start)
+    for index in range(start + 1, len(plates)):
+        plate, change, found = later_plate, later, segmentations[index]
+        outlined = change.from_view(found.colony)
+        if index + 1 < len(plates):
+            later_plate = plates[index + 1]
+            later = reference.compare(later_plate, front.at_a_glance(change, outlined))
+        grown = change.to_view(front.advance(change, later, outlined)) & plate.agar
+        yield _with_colony(plate, found, _amended(found.colony, grown))
+
+
+def _amended(outlined: BoolArray, grown: BoolArray) -> BoolArray:
+    """The frame's own outline, which is the finer, except where the two are well apart."""
+    apart = (outlined ^ grown).astype(np.uint8)
+    wide = cv2.dilate(cv2.erode(apart, disc(2)), disc(5)) > 0
+    return np.where(wide, grown, outlined)
+
+
+def _with_colony(plate: Plate, found: Segmentation, colony: BoolArray) -> Segmentation:
+    """`found` with another colony: boundaries outside it go, and its front becomes the last."""
+    if np.array_equal(colony, found.colony):
+        return found
+    front_px = outline.reach_px(plate, colony)
+    near_px = 0.025 * plate.dish.agar_radius_px
+    boundaries_px = found.boundaries_px.reshape(-1, POLAR_ANGLES)
+    inside = boundaries_px <= front_px + near_px
+    kept = inside.sum(axis=1) > 0.5 * np.isfinite(boundaries_px).sum(axis=1)
+    boundaries_px = np.where(inside, boundaries_px, np.nan)[kept]
+
+    last_px = np.nan_to_num(boundaries_px).max(axis=0, initial=plate.inoculum.radius_px)
+    is_new = (front_px > last_px + near_px) & (front_px < outline.rim_px(plate) - near_px)
+    if is_new.mean() > 0.5:
+        boundaries_px = np.vstack([boundaries_px, np.where(is_new, front_px, np.nan)])
+    cut = Segmentation.within_agar(plate, colony, boundaries_px)
+    return replace(found, colony=cut.colony, boundaries_px=cut.boundaries_px)

@@ -1,0 +1,165 @@
+"""Following dishes through a series: which is which, and where each one's inoculum lies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from swarm_assets.arrays import FloatArray
+from swarm_assets.plates.alignment import Pose, rotation
+from swarm_assets.plates.inoculum import DOUBTFUL
+from swarm_assets.plates.plate import Dish, Inoculum, Plate
+
+# In dish radii. Neighbours lie at least 2 apart.
+_SAME_DISH = 0.95
+_SAME_SPOT = 0.06
+
+
+def assign_positions(dishes_by_frame: Sequence[Sequence[Dish]]) -> list[list[int]]:
+    """The position, from 1, of each dish in each frame.
+
+    Positions follow the order of the first frame, and a dish added later takes the next number.
+    """
+    places = np.empty((0, 2))
+    positions = []
+    for dishes in dishes_by_frame:
+        if not dishes:
+            positions.append([])
+            continue
+        # Dish radii as the unit let the resolution change between scans.
+        unit_px = max(dish.outer_radius_px for dish in dishes)
+        here = np.array([(dish.x_px, dish.y_px) for dish in dishes]) / unit_px
+        shift = _bed_shift(places, here)
+        places = places + shift
+        known = _pair(places, here)
+        lost = set(range(len(places))) - set(known.values())
+        new = [index for index in range(len(here)) if index not in known]
+        if len(new) == len(lost) == 1:
+            known[new.pop()] = lost.pop()
+        known |= {index: len(places) + count for count, index in enumerate(new)}
+        places = np.vstack([places, here[new]])
+        order = [known[index] for index in range(len(here))]
+        places[order] = here
+        positions.append([place + 1 for place in order])
+    return positions
+
+
+def _bed_shift(places: FloatArray, here: FloatArray) -> FloatArray:
+    """The smallest move of the whole bed that pairs up the most dishes."""
+    offsets = (here[:, None] - places).reshape(-1, 2)
+    shifts = np.vstack([np.zeros(2), offsets[np.argsort(np.hypot(*offsets.T))]])
+    if len(_pair(places, here)) == min(len(places), len(here)):
+        return shifts[0]
+    return max(shifts, key=lambda shift: len(_pair(places + shift, here)))
+
+
+def _pair(places: FloatArray, here: FloatArray) -> dict[int, int]:
+    """For each dish that has one, the index of its place; closest pairs first."""
+    distances = np.linalg.norm(here[:, None] - places, axis=2)
+    pairs: dict[int, int] = {}
+    close = np.argwhere(distances < _SAME_DISH).tolist()
+    for dish, place in sorted(close, key=lambda pair: distances[pair[0], pair[1]]):
+        if dish not in pairs and place not in pairs.values():
+            pairs[dish] = place
+    return pairs
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    """One frame's own findings. Frames share a `stretch` while the dish lies still."""
+
+    dish: Dish
+    inoculum: Inoculum
+    stretch: int
+    turn_rad: float
+
+    def on_dish(self, x_px: float, y_px: float) -> FloatArray:
+        """A scan point in dish radii from the dish's centre, as the dish lay in the first frame."""
+        offset_px = np.array([x_px - self.dish.x_px, y_px - self.dish.y_px])
+        return rotation(-self.turn_rad) @ offset_px / self.dish.outer_radius_px
+
+    def in_scan(self, point: FloatArray) -> tuple[float, float]:
+        across_px, down_px = rotation(self.turn_rad) @ point * self.dish.outer_radius_px
+        return self.dish.x_px + float(across_px), self.dish.y_px + float(down_px)
+
+    @property
+    def spot(self) -> FloatArray:
+        return self.on_dish(self.inoculum.x_px, self.inoculum.y_px)
+
+    @property
+    def agar(self) -> FloatArray:
+        radius = self.dish.agar_radius_px / self.dish.outer_radius_px
+        return np.append(self.on_dish(self.dish.agar_x_px, self.dish.agar_y_px), radius)
+
+
+def settle(plates: Sequence[Plate]) -> list[tuple[Dish, Inoculum]]:
+    """One dish's agar and inoculum in each frame, from what all of its frames show.
+
+    The outer wall stays as found, so the views need not be cut again.
+    """
+    sightings = _sightings(plates)
+    stretches: dict[int, list[_Sighting]] = {}
+    for sighting in sightings:
+        stretches.setdefault(sighting.stretch, []).append(sighting)
+    agars = {key: np.median([s.agar for s in group], axis=0) for key, group in stretches.items()}
+    dishes = []
+    for sighting in sightings:
+        agar = agars[sighting.stretch]
+        x_px, y_px = sighting.in_scan(agar[:2])
+        radius_px = float(agar[2]) * sighting.dish.outer_radius_px
+        dishes.append(
+            replace(sighting.dish, agar_x_px=x_px, agar_y_px=y_px, agar_radius_px=radius_px)
+        )
+    return list(zip(dishes, _inocula(sightings), strict=True))
+
+
+def _sightings(plates: Sequence[Plate]) -> list[_Sighting]:
+    sightings = []
+    stretch, turn_rad, last = 0, 0.0, None
+    for plate in plates:
+        pose = Pose.of(plate)
+        if last is not None:
+            turned_rad = pose.turn_since_rad(last)
+            turn_rad += turned_rad
+            stretch += bool(turned_rad) or pose.slid_since(last)
+        sightings.append(_Sighting(plate.dish, plate.inoculum, stretch, turn_rad))
+        last = pose
+    return sightings
+
+
+def _inocula(sightings: list[_Sighting]) -> list[Inoculum]:
+    """The spot on which most frames agree, carried to the frames that do not show it."""
+    seen = [s for s in sightings if s.inoculum.radius_px]
+    sure = [s for s in seen if not s.inoculum.flags]
+    voters = sure or seen
+    if not voters:
+        return [s.inoculum for s in sightings]
+    spots = np.array([s.spot for s in voters])
+    # Ties go to the later frame, where a speck of dust is less likely to stand out.
+    favourite = max(spots[::-1], key=lambda spot: _near(spots, spot).sum())
+    agreed = [s for s, near in zip(voters, _near(spots, favourite), strict=True) if near]
+    # Growth later blurs the spot's edge, so its size is taken when it first shows.
+    radius = np.median([s.inoculum.radius_px / s.dish.outer_radius_px for s in agreed[:5]])
+    flags = () if sure or len(agreed) >= max(3, len(sightings) / 2) else (DOUBTFUL,)
+
+    witnesses: dict[int, list[FloatArray]] = {}
+    for sighting in agreed:
+        witnesses.setdefault(sighting.stretch, []).append(sighting.spot)
+    # After a turn that no mark showed, the dish's own frames know better than the others.
+    agreed_stretches = set(witnesses)
+    for sighting in sure:
+        same_distance = abs(np.hypot(*sighting.spot) - np.hypot(*favourite)) < _SAME_SPOT
+        if sighting.stretch not in agreed_stretches and same_distance:
+            witnesses.setdefault(sighting.stretch, []).append(sighting.spot)
+    centres = {stretch: np.median(group, axis=0) for stretch, group in witnesses.items()}
+
+    known = np.array(list(centres))
+    inocula = []
+    for sighting in sightings:
+        x_px, y_px = sighting.in_scan(centres[known[np.abs(known - sighting.stretch).argmin()]])
+        inocula.append(Inoculum(x_px, y_px, float(radius) * sighting.dish.outer_radius_px, flags))
+    return inocula
+
+
+def _near(spots: FloatArray, spot: FloatArray) -> FloatArray:
+    return np.hypot(*(spots - spot).T) < _SAME_SPOT
