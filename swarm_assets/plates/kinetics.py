@@ -1,0 +1,168 @@
+"""Lag, speed and the swarming cycle, from a front's radius over time. See docs/timelapse.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from swarm_assets.arrays import FloatArray
+from swarm_assets.plates.bursts import Burst, find_bursts, scatter_px
+from swarm_assets.plates.features import Features, Profile
+from swarm_assets.plates.plate import Inoculum
+
+COVERED = 0.95
+_FEWEST_FRAMES_A_PERIOD = 3
+
+
+@dataclass(frozen=True)
+class GrowthPoint:
+    """One dish in one frame. `radius_px` is the colony's mean radius."""
+
+    hours: float
+    radius_px: float
+    spot_radius_px: float
+    coverage: float
+    reached_rim: bool
+
+    @classmethod
+    def of(cls, hours: float, inoculum: Inoculum, features: Features) -> "GrowthPoint":
+        return cls(
+            hours,
+            features.mean_radius_px,
+            inoculum.radius_px,
+            features.coverage,
+            features.reached_rim,
+        )
+
+
+@dataclass(frozen=True)
+class Phase:
+    kind: Literal["lag", "swarming", "consolidation"]
+    start_h: float
+    end_h: float
+    start_radius_px: float
+    end_radius_px: float
+
+
+@dataclass(frozen=True)
+class Kinetics:
+    """A value is None where the series cannot tell it, and `notes` say why."""
+
+    frames_fitted: int
+    time_to_rim_h: float | None
+    time_to_cover_h: float | None
+    lag_h: float | None = None
+    speed_px_per_h: float | None = None
+    swarming_speed_px_per_h: float | None = None
+    period_h: float | None = None
+    swarming_h: float | None = None
+    consolidation_h: float | None = None
+    cycles: int | None = None
+    phases: tuple[Phase, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def fit_kinetics(points: Sequence[GrowthPoint]) -> Kinetics:
+    """The frames may come in any order and at uneven times. The fit ends at the rim."""
+    points = sorted(points, key=lambda point: point.hours)
+    rim = _lasting_from([point.reached_rim for point in points])
+    free = [point for point in points[:rim] if not point.reached_rim]
+    hours, frame = np.unique([point.hours for point in free], return_inverse=True)
+    result = Kinetics(
+        frames_fitted=len(free),
+        time_to_rim_h=points[rim].hours if rim else None,
+        time_to_cover_h=_time_to_cover_h(points),
+    )
+    if len(hours) < 2:
+        return replace(result, notes=("fewer than two frames before the rim",))
+
+    spot_px = float(np.median([point.spot_radius_px for point in free]))
+    # Cells fill the spot from the start, though it takes hours to show.
+    radii_px = np.maximum([point.radius_px for point in free], spot_px)
+    radii_px = np.bincount(frame, radii_px) / np.bincount(frame)
+    # A spot thickens and creeps by up to about a third before it swarms.
+    creep_px = max(0.35 * spot_px, 4 * scatter_px(hours, radii_px), 1.0)
+    bursts = find_bursts(hours, radii_px, least_rise_px=creep_px)
+    if not bursts:
+        return replace(result, speed_px_per_h=0.0, cycles=0, notes=("the front did not advance",))
+
+    lag_h, notes = None, ()
+    if bursts[0].start_radius_px <= spot_px + 2 * creep_px and radii_px[0] <= spot_px + creep_px:
+        lag_h = bursts[0].start_h
+    else:
+        notes = ("already spreading in the first frame",)
+    result = replace(result, lag_h=lag_h, speed_px_per_h=_overall_speed(hours, radii_px, bursts))
+    return _with_cycle(replace(result, notes=notes), hours, bursts)
+
+
+def _lasting_from(states: list[bool]) -> int | None:
+    """The first index at which a state holds and does so in most frames from then on."""
+    later_share = np.cumsum(states[::-1])[::-1] / np.arange(len(states), 0, -1)
+    return next((i for i, state in enumerate(states) if state and later_share[i] > 0.5), None)
+
+
+def _time_to_cover_h(points: Sequence[GrowthPoint]) -> float | None:
+    index = _lasting_from([point.coverage >= COVERED for point in points])
+    if not index:
+        return None
+    before, after = points[index - 1], points[index]
+    return float(np.interp(COVERED, [before.coverage, after.coverage], [before.hours, after.hours]))
+
+
+def _overall_speed(hours: FloatArray, radii_px: FloatArray, bursts: list[Burst]) -> float:
+    """The slope of a line through the frames from the first advance to the last."""
+    moving = (hours >= bursts[0].start_h) & (hours <= bursts[-1].end_h)
+    if moving.sum() < 2:
+        return bursts[0].speed_px_per_h
+    return float(np.polyfit(hours[moving], radii_px[moving], 1)[0])
+
+
+def _with_cycle(result: Kinetics, hours: FloatArray, bursts: list[Burst]) -> Kinetics:
+    phases = []
+    if result.lag_h is not None:
+        radius_px = bursts[0].start_radius_px
+        phases.append(Phase("lag", min(0.0, float(hours[0])), result.lag_h, radius_px, radius_px))
+    # A burst that was under way in the first frame has no known start.
+    timed = [burst for burst in bursts if burst.start_h > hours[0]]
+    gaps_h = np.diff([burst.start_h for burst in timed])
+    if not len(gaps_h):
+        note = "no full cycle of swarming and rest was seen"
+        return replace(result, cycles=0, phases=tuple(phases), notes=(*result.notes, note))
+    usual_h = np.quantile(gaps_h, 0.5, method="lower")
+    interval_h = np.median(np.diff(hours[(hours >= timed[0].start_h - usual_h)]))
+    if usual_h < 0.95 * _FEWEST_FRAMES_A_PERIOD * interval_h:
+        note = "frames are too far apart to time the cycle"
+        return replace(result, phases=tuple(phases), notes=(*result.notes, note))
+
+    for burst, following in zip(bursts, [*bursts[1:], None], strict=True):
+        start_px, end_px = burst.start_radius_px, burst.end_radius_px
+        phases.append(Phase("swarming", burst.start_h, burst.end_h, start_px, end_px))
+        if following is not None:
+            phases.append(Phase("consolidation", burst.end_h, following.start_h, end_px, end_px))
+    # A rest that fell between two frames leaves a gap of two periods.
+    whole = [
+        pair for pair, gap_h in zip(pairwise(timed), gaps_h, strict=True) if gap_h < 1.6 * usual_h
+    ]
+    period_h = float(np.mean([after.start_h - burst.start_h for burst, after in whole]))
+    swarming_h = float(np.mean([burst.end_h - burst.start_h for burst, _ in whole]))
+    first, last = timed[0], timed[-1]
+    advance_px = last.start_radius_px - first.start_radius_px
+    return replace(
+        result,
+        speed_px_per_h=advance_px / (last.start_h - first.start_h),
+        swarming_speed_px_per_h=float(np.mean([burst.speed_px_per_h for burst, _ in whole])),
+        period_h=period_h,
+        swarming_h=swarming_h,
+        consolidation_h=period_h - swarming_h,
+        cycles=len(whole),
+        phases=tuple(phases),
+    )
+
+
+def kymograph(profiles: Sequence[Profile]) -> tuple[FloatArray, FloatArray]:
+    """Radii, and mean grey level as (frame, radius); NaN where a frame's agar has ended."""
+    radius_px = max((profile.radius_px for profile in profiles), key=lambda radii: radii[-1])
+    rows = [np.interp(radius_px, p.radius_px, p.mean_intensity, right=np.nan) for p in profiles]
+    return radius_px, np.array(rows)
