@@ -1,0 +1,11 @@
+"""Where `swarm review` shows an experiment, for the pages that link to it."""
+
+from urllib.parse import urlencode
+
+REVIEW_HOST = "127.0.0.1"
+REVIEW_PORT = 8765
+
+
+def review_url(experiment: str, plate_id: str | None = None, *, port: int = REVIEW_PORT) -> str:
+    place = {"experiment": experiment} | ({"plate": plate_id} if plate_id else {})
+    return f"http://{REVIEW_HOST}:{port}/?{urlencode(place)}"
