@@ -25,17 +25,15 @@ def sql(query: str, as_csv: bool, folder: DataFolder) -> None:
 
     try:
         with connect(folder) as session:
-            result = session.sql(query)
-            if result is None:
-                return
             if as_csv:
+                result = session.execute(query)
                 writer = csv.writer(sys.stdout, lineterminator="\n")
-                writer.writerow(result.columns)
+                writer.writerow(column[0] for column in result.description or ())
                 while rows := result.fetchmany(10_000):
                     writer.writerows(rows)
-            else:
+            elif (table := session.sql(query)) is not None:
                 width = shutil.get_terminal_size(fallback=(10_000, 0)).columns
-                result.show(max_rows=ROWS_SHOWN, max_width=width)
+                table.show(max_rows=ROWS_SHOWN, max_width=width)
     except duckdb.Error as error:
         raise UserError(str(error)) from error
 

@@ -1,10 +1,10 @@
 telemetry:
   enabled: false
 
-# A run already uses every core.
+# A run already uses every core. The second lets new scans past a long training run.
 concurrency:
   runs:
-    max_concurrent_runs: 1
+    max_concurrent_runs: 2
 
 retention:
   sensor:

@@ -1,12 +1,22 @@
 """What assets are given: `lab`, the data folder, and `workers`, the processes that compute."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
 import dagster as dg
-from pydantic import Field
+from filelock import Timeout
+from pydantic import Field, PrivateAttr
 
 from swarm_assets.store.experiments import Experiment, load_experiment
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.measuring import Measuring
+from swarm_assets.store.progress import progress
+from swarm_assets.store.workers import Pool
 
 experiments = dg.DynamicPartitionsDefinition(name="experiments")
+
+WAITING = "Waiting for another run of this experiment"
 
 
 class Lab(dg.ConfigurableResource):
@@ -21,6 +31,19 @@ class Lab(dg.ConfigurableResource):
     def experiment(self, experiment_id: str) -> Experiment:
         return load_experiment(self.folder, experiment_id)
 
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["Lab"]:
+        """A run holds a lock of its own, by which the dead can be told from the living."""
+        if context.run is None:
+            yield self
+            return
+        lock = self.folder.run_lock(context.run.run_id)
+        try:
+            with lock:
+                yield self
+        finally:
+            Path(lock.lock_file).unlink(missing_ok=True)
+
 
 class Workers(dg.ConfigurableResource):
     """Where the work on each plate is done."""
@@ -31,3 +54,30 @@ class Workers(dg.ConfigurableResource):
     cluster: str | None = Field(
         default=None, description="Address of a dask.distributed scheduler to use instead."
     )
+
+    def pool(self) -> Pool:
+        return Pool(self.count, self.cluster)
+
+
+class Bench(dg.ConfigurableResource):
+    """Keeps an experiment's lock, listing and workers from one step of a run to the next."""
+
+    _held: ExitStack = PrivateAttr(default_factory=ExitStack)
+    _measuring: Measuring | None = PrivateAttr(default=None)
+
+    def measuring(self, context: dg.AssetExecutionContext, lab: Lab, workers: Workers) -> Measuring:
+        if self._measuring is None:
+            lock = lab.folder.experiment_lock(context.partition_key)
+            try:
+                self._held.enter_context(lock.acquire(timeout=0))
+            except Timeout:
+                context.log.info(WAITING)
+                with progress(WAITING, None):
+                    self._held.enter_context(lock)
+            pool = self._held.enter_context(workers.pool())
+            self._measuring = Measuring(lab.folder, lab.experiment(context.partition_key), pool)
+        return self._measuring
+
+    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
+        self._measuring = None
+        self._held.close()

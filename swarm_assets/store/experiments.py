@@ -4,6 +4,7 @@ import math
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ SETTINGS: dict[str, type | tuple[float, float]] = {
     "model": str,
     "dish_mm": (20, 300),
     "dpi": (20, 10_000),
+    "ignore_dpi_tag": bool,
     "pattern": str,
     "interval_hours": (0.001, 1000),
     "start_hours": (0, 10_000),
@@ -39,6 +41,7 @@ class Experiment:
     model: str | None = None
     dish_mm: float | None = None
     dpi: float | None = None
+    ignore_dpi_tag: bool = False
     pattern: str | None = None
     interval_hours: float | None = None
     start_hours: float | None = None
@@ -80,19 +83,22 @@ def choose_experiment(folder: DataFolder, name: str | None) -> Experiment:
                 else f"{folder.root} has no experiment yet. Run `swarm measure FOLDER`."
             )
         name = known[0]
-    found = None if name in known else _with_source(folder, Path(name))
+    found = None if name in known else experiment_of(folder, Path(name))
     return found or load_experiment(folder, name)
 
 
 def register_experiment(folder: DataFolder, source: Path) -> Experiment:
     """The experiment that measures `source`, made from the workspace's defaults if it is new."""
     with folder.lock("settings"):
-        if found := _with_source(folder, source):
+        if found := experiment_of(folder, source):
             return found
         defaults = _read_settings(folder.defaults) if folder.defaults.exists() else {}
         defaults.pop("source", None)
-        experiment = Experiment(_free_id(folder, source.resolve().name), source, **defaults)
+        # `reports/raman` is not an experiment's.
+        experiment_id = free_name(source.resolve().name, [*experiment_ids(folder), "raman"])
+        experiment = Experiment(experiment_id, source, **defaults)
         _save(folder, experiment)
+        _forgotten_mark(folder, source).unlink(missing_ok=True)
     return load_experiment(folder, experiment.id)
 
 
@@ -107,14 +113,42 @@ def update_experiment(folder: DataFolder, experiment_id: str, **changes: Any) ->
     return after
 
 
-def _with_source(folder: DataFolder, source: Path) -> Experiment | None:
+def update_defaults(folder: DataFolder, **changes: Any) -> None:
+    """Change what new experiments start with."""
+    with folder.lock("settings"):
+        settings = _read_settings(folder.defaults) if folder.defaults.exists() else {}
+        settings |= {name: check_setting(name, value, "Default") for name, value in changes.items()}
+        sections = settings.pop("sections", {})
+        write_atomically(folder.defaults, tomli_w.dumps(settings | sections))
+
+
+def drop_experiment(folder: DataFolder, experiment: Experiment, files_fingerprint: str) -> None:
+    """Remove the settings, and note the folder's state so that the sensor leaves it be."""
+    with folder.lock("settings"):
+        if experiment.source.parent == folder.scans:
+            write_atomically(_forgotten_mark(folder, experiment.source), files_fingerprint)
+        settings_path(folder, experiment.id).unlink()
+
+
+def was_dropped(folder: DataFolder, source: Path, files_fingerprint: str) -> bool:
+    """Whether `source` was forgotten, and is as it was then."""
+    mark = _forgotten_mark(folder, source)
+    return mark.exists() and mark.read_text(encoding="ascii") == files_fingerprint
+
+
+def _forgotten_mark(folder: DataFolder, source: Path) -> Path:
+    return folder.experiments / "forgotten" / safe_name(source.name)
+
+
+def experiment_of(folder: DataFolder, source: Path) -> Experiment | None:
+    """The experiment that measures `source`, if there is one."""
     source = source.resolve()
     for experiment_id in experiment_ids(folder):
         try:
             experiment = load_experiment(folder, experiment_id)
         except UserError:
             # A slip in one experiment's file must not stop the others.
-            if experiment_id == _safe_name(source.name):
+            if experiment_id == safe_name(source.name):
                 raise
             continue
         if experiment.source.resolve() == source:
@@ -122,15 +156,16 @@ def _with_source(folder: DataFolder, source: Path) -> Experiment | None:
     return None
 
 
-def _safe_name(name: str) -> str:
+def safe_name(name: str) -> str:
     """Good as a file name on any system, and as a Dagster partition key."""
     name = unicodedata.normalize("NFC", name)
     return re.sub(r"[^\w .+-]|\.{2,}", "_", name)[:80].strip(" .") or "experiment"
 
 
-def _free_id(folder: DataFolder, name: str) -> str:
-    taken = {known.casefold() for known in experiment_ids(folder)}
-    stem = _safe_name(name)
+def free_name(name: str, names_taken: Iterable[str]) -> str:
+    """A safe name that differs from those taken by more than letter case."""
+    taken = {known.casefold() for known in names_taken}
+    stem = safe_name(name)
     candidates = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))]
     return next(name for name in candidates if name.casefold() not in taken)
 
@@ -139,7 +174,7 @@ def _save(folder: DataFolder, experiment: Experiment) -> None:
     settings = {name: getattr(experiment, name) for name in SETTINGS}
     settings["source"] = folder.portable(experiment.source)
     stated = {
-        name: _checked(name, value, f"Experiment {experiment.id}")
+        name: check_setting(name, value, f"Experiment {experiment.id}")
         for name, value in settings.items()
         if value is not None and value is not False
     }
@@ -162,11 +197,11 @@ def _read_settings(path: Path) -> dict[str, Any]:
         if name not in SETTINGS and isinstance(value, dict) and not value.keys() & SETTINGS.keys():
             settings["sections"][name] = value
         else:
-            settings[name] = _checked(name, value, str(path))
+            settings[name] = check_setting(name, value, str(path))
     return settings
 
 
-def _checked(name: str, value: Any, where: str) -> Any:
+def check_setting(name: str, value: Any, where: str) -> Any:
     kind = SETTINGS.get(name)
     if kind is None:
         raise UserError(

@@ -43,12 +43,21 @@ class DataFolder:
             write_atomically(self._format, f"{FORMAT_VERSION}\n")
         return self
 
+    def derived_from(self, experiment_id: str) -> Path:
+        return self.derived / "experiments" / experiment_id
+
     def lock(self, name: str) -> BaseFileLock:
         """A lock among processes, freed by the system when its holder dies. Not re-entrant."""
         from filelock import FileLock
 
         self.prepare()
         return FileLock(self.root / "locks" / f"{name}.lock", thread_local=False)
+
+    def experiment_lock(self, experiment_id: str) -> BaseFileLock:
+        return self.lock(f"experiment-{experiment_id}")
+
+    def run_lock(self, run_id: str) -> BaseFileLock:
+        return self.lock(f"run-{run_id}")
 
     def portable(self, path: Path) -> str:
         """`path` as it is stored: relative if inside, so that the folder can be moved."""

@@ -1,0 +1,80 @@
+"""What `swarm measure` prints when it ends."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from swarm_assets.errors import UserError
+from swarm_assets.store.folder import DataFolder
+
+_FAULTS_LISTED = 20
+_SCALES = {"dish_mm": "the stated dish size", "dpi": "the stated dpi", "file_tag": "the files' tag"}
+
+
+def print_summary(folder: DataFolder, experiment: str, computed: int) -> None:
+    """Raises if no plate at all was measured."""
+    from swarm_assets.store.database import select
+
+    columns = "file, position, series, hours, status, flags, excluded, scale_source, model"
+    plates = select(folder, "plates", columns, experiment=experiment)
+    measured = [plate for plate in plates if plate["status"] != "failed"]
+    rejected = select(folder, "rejected_files", experiment=experiment)
+    faults = sorted(f"{row['file']}: {row['reason']}" for row in rejected) + sorted(
+        f"{p['file']}, dish {p['position']}: {p['flags']}"
+        for p in plates
+        if p["status"] == "failed"
+    )
+    if measured:
+        click.secho(f"{experiment}: {_count(len(measured), 'plate')} measured", bold=True, nl=False)
+        click.echo(f" with {measured[0]['model']} ({computed} computed now).")
+        for line in _remarks(measured):
+            click.echo(f"  {line}")
+    if faults:
+        click.secho(f"Not measured ({len(faults)}):", fg="red")
+        for fault in faults[:_FAULTS_LISTED]:
+            click.echo(f"  {fault}")
+        if len(faults) > _FAULTS_LISTED:
+            click.echo("  The rest are in rejected_files, or in plates with status 'failed'.")
+    if not measured:
+        raise UserError(f"No plate of {experiment} could be measured.")
+    reports = folder.reports / experiment
+    places = {
+        "Tables": folder.database,
+        "Overlays": reports / "overlays",
+        "Report": reports / "report.html",
+    }
+    for label, path in places.items():
+        if path.exists():
+            click.echo(f"{label + ':':10}{shown(path)}")
+
+
+def shown(path: Path) -> str:
+    """As short as it can be typed from here."""
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _remarks(plates: list[dict[str, Any]]) -> Iterable[str]:
+    sources = Counter(plate["scale_source"] for plate in plates)
+    if unscaled := sources.pop(None, 0):
+        yield (
+            f"No scale for {_count(unscaled, 'plate')}, so their cm columns are empty. Run this"
+            " again with --dish-mm N, the dish's outer diameter by ruler."
+        )
+    if sources:
+        yield f"Scale from {' and '.join(_SCALES[source] for source in sources)}."
+    if any(plate["series"] and plate["hours"] is None for plate in plates):
+        yield "A series has no times, so no speed or lag. Add --interval-hours N, or a sheet."
+    if excluded := sum(plate["excluded"] is not None for plate in plates):
+        yield f"{_count(excluded, 'plate')} excluded in review."
+    doubtful = [p["flags"] for p in plates if p["status"] == "review" and p["excluded"] is None]
+    if doubtful:
+        reasons = Counter(flag for flags in doubtful for flag in flags.split("; "))
+        commonest = "; ".join(f"{flag} ({count})" for flag, count in reasons.most_common(3))
+        yield f"{_count(len(doubtful), 'plate')} to check with `swarm review`: {commonest}."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,73 @@
+"""What every format's reader gives, and the limits that it checks before decoding."""
+
+import math
+import os
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from swarm_assets.arrays import ByteArray
+from swarm_assets.errors import UserError
+
+# An A3 bed at 1200 dpi has 278 million.
+MAX_PIXELS = 400_000_000
+MAX_FRAMES = 10_000
+ALL_FRAMES = range(MAX_FRAMES)
+
+Frames = Iterator[tuple[int, ByteArray]]
+
+
+class UnreadableError(UserError):
+    """A fault in a picture file's content. The message follows the file's name."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`dpi` is the file's resolution tag, which may well be false."""
+
+    dpi: float | None
+    decode: Callable[[Container[int]], Frames]
+
+    def frames(self, wanted: Container[int] = ALL_FRAMES) -> Frames:
+        """Each frame's number, in stored order from 0, and its RGB pixels. Call it once."""
+        with decoding():
+            yield from self.decode(wanted)
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Decoders raise errors of any class at damaged data."""
+    try:
+        yield
+    except (UserError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        fault = "ends early" if "truncated" in str(error).lower() else f"is damaged ({error})"
+        raise UnreadableError(f"the file {fault}. Copy it again.") from error
+
+
+def check_size(width_px: int, height_px: int, frames: int = 1) -> None:
+    if width_px * height_px > MAX_PIXELS:
+        raise UnreadableError(
+            f"{width_px} × {height_px} pixels is past the limit of {MAX_PIXELS // 10**6} million"
+            " a frame. Scan at a lower resolution; 400 dpi is plenty."
+        )
+    if frames > MAX_FRAMES:
+        raise UnreadableError(f"it is past the limit of {MAX_FRAMES:,} frames. Split the file.")
+
+
+def check_length(file: BinaryIO, needed_bytes: int) -> None:
+    size_bytes = os.fstat(file.fileno()).st_size
+    if size_bytes < needed_bytes:
+        raise UnreadableError(
+            f"the file ends early ({size_bytes / 1e6:.3g} of {needed_bytes / 1e6:.3g} MB)."
+            " Copy it again."
+        )
+
+
+def square_dpi(across: float, down: float) -> float | None:
+    """One figure for a tag's two, or None if they are no use as a scale."""
+    return float(across) if across > 0 and math.isclose(across, down, rel_tol=0.01) else None
