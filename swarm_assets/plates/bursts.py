@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from swarm_assets.arrays import FloatArray
+from swarm_assets.arrays import BoolArray, FloatArray
 
 # A front is resting when it moves at under this share of its speed before and after.
 _RESTING_SHARE = 0.45
@@ -19,28 +19,76 @@ class Burst:
     end_radius_px: float
     speed_px_per_h: float
 
+    @property
+    def rise_px(self) -> float:
+        return self.end_radius_px - self.start_radius_px
+
+
+@dataclass(frozen=True, eq=False)
+class _Rise:
+    """The frames from one rest to the next, and the radii at which the front rested."""
+
+    hours: FloatArray
+    radii_px: FloatArray
+    start_px: float
+    end_px: float
+
+    @property
+    def under_way(self) -> BoolArray:
+        progress = (self.radii_px - self.start_px) / (self.end_px - self.start_px)
+        return (progress > 0.06) & (progress < 0.94)
+
+    @property
+    def speed_px_per_h(self) -> float:
+        """0 unless two frames caught the front on the move."""
+        moving = self.under_way
+        if moving.sum() < 2:
+            return 0.0
+        return float(np.polyfit(self.hours[moving], self.radii_px[moving], 1)[0])
+
+    def timed(self, usual_speed: float, earliest_h: float) -> Burst:
+        """The times at which a line along the rise meets the two resting radii."""
+        speed, moving = self.speed_px_per_h, np.flatnonzero(self.under_way)
+        if speed <= 0:
+            speeds = np.diff(self.radii_px) / np.diff(self.hours)
+            speed = max(speeds.max(), usual_speed)
+            moving = moving if len(moving) else speeds.argmax() + np.arange(2)
+        to_go_px = np.array([self.start_px, self.end_px]) - self.radii_px[moving].mean()
+        times_h = self.hours[moving].mean() + to_go_px / speed
+        start_h, end_h = np.clip(times_h, max(earliest_h, self.hours[0]), self.hours[-1])
+        return Burst(float(start_h), float(end_h), self.start_px, self.end_px, float(speed))
+
 
 def scatter_px(hours: FloatArray, radii_px: FloatArray) -> float:
     """The standard deviation of a radius, from the frames that best line up with their neighbours.
 
-    Sparse frames cannot tell noise from the cycle, so it is held to a hundredth of the whole rise.
+    Sparse frames cannot tell noise from the cycle that way, but only noise makes a front step back.
     """
     if len(hours) < 3:
         return 0.0
     share = (hours[1:-1] - hours[:-2]) / (hours[2:] - hours[:-2])
     misses_px = np.abs(radii_px[1:-1] - (1 - share) * radii_px[:-2] - share * radii_px[2:])
+    setbacks_px = np.diff(radii_px)[np.diff(radii_px) < 0]
+    setback_px = np.median(-setbacks_px) if len(setbacks_px) > 1 else 0.0
     # The lower third of |N(0, 1.5 σ²)| ends at 0.53 σ.
-    return float(min(np.quantile(misses_px, 1 / 3) / 0.53, 0.01 * np.ptp(radii_px)))
+    return float(
+        min(np.quantile(misses_px, 1 / 3) / 0.53, 1.3 * setback_px, 0.01 * np.ptp(radii_px))
+    )
 
 
 def find_bursts(hours: FloatArray, radii_px: FloatArray, least_rise_px: float) -> list[Burst]:
     """Advances of at least `least_rise_px`, in order. `hours` must rise strictly."""
-    tolerance_px = max(3.5 * scatter_px(hours, radii_px), 0.1 * least_rise_px)
+    hours, radii_px, noise_px = _pooled(hours, radii_px)
+    tolerance_px = max(4 * noise_px, 0.15 * least_rise_px)
     corners = _corners(hours, radii_px, tolerance_px)
     speeds = np.diff(radii_px[corners]) / np.diff(hours[corners])
-    # Each rest is a stretch of frames; the series' own ends stand in for those before and after.
-    rests = [(0, 0)] + [(corners[k], corners[k + 1]) for k in _valleys(speeds)]
-    rests.append((len(hours) - 1, len(hours) - 1))
+    rests = [(corners[k], corners[k + 1]) for k in _valleys(speeds)]
+    # A series may open or close in mid-advance.
+    final = len(hours) - 1
+    if not rests or rests[0][0] > 0:
+        rests.insert(0, (0, 0))
+    if rests[-1][1] < final:
+        rests.append((final, final))
     levels_px = [float(np.median(radii_px[first : last + 1])) for first, last in rests]
 
     kept = [0]
@@ -49,15 +97,31 @@ def find_bursts(hours: FloatArray, radii_px: FloatArray, least_rise_px: float) -
             kept.append(index)
         elif index < len(rests) - 1:
             kept[-1] = index
+    spans = [slice(rests[before][0], rests[after][1] + 1) for before, after in pairwise(kept)]
+    rises = [
+        _Rise(hours[span], radii_px[span], levels_px[before], levels_px[after])
+        for span, (before, after) in zip(spans, pairwise(kept), strict=True)
+    ]
+    known_speeds = [rise.speed_px_per_h for rise in rises if rise.speed_px_per_h > 0]
+    usual_speed = float(np.median(known_speeds)) if known_speeds else 0.0
     bursts: list[Burst] = []
-    for before, after in pairwise(kept):
-        span = slice(rests[before][1], rests[after][0] + 1)
-        earliest_h = bursts[-1].end_h if bursts else hours[rests[before][0]]
-        limits_h = earliest_h, hours[rests[after][1]]
-        bursts.append(
-            _time(hours[span], radii_px[span], levels_px[before], levels_px[after], limits_h)
-        )
+    for rise in rises:
+        bursts.append(rise.timed(usual_speed, bursts[-1].end_h if bursts else hours[0]))
     return bursts
+
+
+def _pooled(hours: FloatArray, radii_px: FloatArray) -> tuple[FloatArray, FloatArray, float]:
+    """Means of enough frames for each step to stand out of the noise, and what noise is left."""
+    noise_px, rise_px = scatter_px(hours, radii_px), float(np.ptp(radii_px))
+    moving = np.count_nonzero(np.abs(radii_px - radii_px.min() - rise_px / 2) < 0.45 * rise_px)
+    size = max(1, int(np.ceil((10 * noise_px * moving / max(rise_px, 1e-9)) ** (2 / 3))))
+    pool = np.arange(len(hours)) // size
+    counts = np.bincount(pool)
+    return (
+        np.bincount(pool, hours) / counts,
+        np.bincount(pool, radii_px) / counts,
+        noise_px / size**0.5,
+    )
 
 
 def _corners(hours: FloatArray, radii_px: FloatArray, tolerance_px: float) -> list[int]:
@@ -87,23 +151,3 @@ def _valleys(speeds: FloatArray) -> list[int]:
     if resting and valleys:
         valleys.append(slowest)
     return valleys
-
-
-def _time(
-    hours: FloatArray,
-    radii_px: FloatArray,
-    start_px: float,
-    end_px: float,
-    limits_h: tuple[float, float],
-) -> Burst:
-    """Where a line along the steep part meets the resting radii before and after it."""
-    progress = (radii_px - start_px) / (end_px - start_px)
-    steep = np.flatnonzero((progress > 0.06) & (progress < 0.94))
-    speed = np.polyfit(hours[steep], radii_px[steep], 1)[0] if len(steep) > 1 else 0.0
-    if speed <= 0:
-        speeds = np.diff(radii_px) / np.diff(hours)
-        speed, steep = speeds.max(), speeds.argmax() + np.arange(2)
-    levels_px = np.array([start_px, end_px])
-    times_h = hours[steep].mean() + (levels_px - radii_px[steep].mean()) / max(speed, 1e-9)
-    start_h, end_h = np.clip(times_h, *limits_h)
-    return Burst(float(start_h), float(end_h), start_px, end_px, float(speed))

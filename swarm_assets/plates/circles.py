@@ -1,5 +1,7 @@
 """Circles in a picture, from the arcs of its edges. A circle is an array of (x, y, radius)."""
 
+from collections.abc import Callable, Iterator
+
 import cv2
 import numpy as np
 
@@ -28,8 +30,13 @@ def fit_circle(points: FloatArray, tolerance: float) -> FloatArray:
     return np.array([x + origin[0], y + origin[1], radius])
 
 
-def outermost_circles(grey: ByteArray, min_radius: float) -> list[FloatArray]:
-    """Circles that have an edge most of the way round and lie inside no other, largest first."""
+def find_circles(
+    grey: ByteArray, min_radius: float, wanted: Callable[[FloatArray], bool]
+) -> Iterator[FloatArray]:
+    """Circles that have an edge most of the way round, largest first.
+
+    `wanted` is asked before each is worked on, so that the caller can pass over what it has.
+    """
     smooth = cv2.GaussianBlur(grey, (5, 5), 0.8)
     right, down = cv2.spatialGradient(smooth)
     slopes = np.dstack([right, down]).astype(np.float32)
@@ -38,18 +45,10 @@ def outermost_circles(grey: ByteArray, min_radius: float) -> list[FloatArray]:
     threshold = max(12.0, 0.1 * strong, min(4 * typical, 0.3 * strong))
     edges = cv2.Canny(right, down, threshold, 1.5 * threshold, L2gradient=True)
 
-    found: list[FloatArray] = []
     for guess in _circles_through_arcs(np.asarray(edges), min_radius):
-        if any(_overlap(guess, other) for other in found):
-            continue
-        circle = _settle(guess, slopes, threshold)
-        if circle is not None and not any(_overlap(circle, other) for other in found):
-            found.append(circle)
-    return found
-
-
-def _overlap(circle: FloatArray, other: FloatArray) -> bool:
-    return bool(np.hypot(*(circle[:2] - other[:2])) < other[2] + 0.6 * circle[2])
+        circle = _settle(guess, slopes, threshold) if wanted(guess) else None
+        if circle is not None and wanted(circle):
+            yield circle
 
 
 def _circles_through_arcs(edges: ByteArray, min_radius: float) -> FloatArray:
@@ -95,7 +94,7 @@ def _settle(circle: FloatArray, slopes: FloatArray, threshold: float) -> FloatAr
     """The circle moved onto the edges near it, or None if too little of it has an edge."""
     outward = directions(_ANGLES)
     height, width = slopes.shape[:2]
-    for slack, needed in ((0.06, _MIN_SUPPORT), (0.03, _MIN_SUPPORT), (0.015, _MIN_SUPPORT)):
+    for slack in (0.06, 0.03, 0.015):
         reach = int(1.5 + slack * circle[2])
         radii = circle[2] + np.arange(-reach, reach + 1)
         x, y = (values[0] for values in ray_points(circle[:2], circle[2:], _ANGLES))
@@ -105,7 +104,7 @@ def _settle(circle: FloatArray, slopes: FloatArray, threshold: float) -> FloatAr
         along = np.abs(down * outward[:, 0] - right * outward[:, 1])
         across[(across < threshold) | (along > 0.25 * across)] = 0
         on_edge = across.any(axis=0) & visible
-        if visible.mean() < _MIN_VISIBLE or on_edge.sum() < needed * visible.sum():
+        if visible.mean() < _MIN_VISIBLE or on_edge.sum() < _MIN_SUPPORT * visible.sum():
             return None
         nearness = 1 - 0.5 * np.abs(radii - circle[2]) / reach
         edge_radii = radii[(across * nearness[:, None]).argmax(axis=0)]

@@ -20,37 +20,63 @@ _PADDED = 240
 # As shares of the dish's radius: a spot of 2 to 16 mm on a 90 mm dish, then what surrounds it.
 _SPOT_RADII = np.geomspace(0.028, 0.18, 9)
 _RING_RADII = np.geomspace(0.08, 0.6, 14)
+_SMALLEST_SPOT = 0.024
 _ANGLES = 64
+_FAINTEST_SLOPE = 0.35
+_ENCLOSED = 0.42
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A point in the view. `enclosure`, from 0 to 1, is how fully the best larger ring faces it."""
+
+    centre: FloatArray
+    score: float
+    enclosure: float
 
 
 @dataclass(frozen=True)
 class _Spot:
-    """In view pixels. `clarity` is the edge's slope, along most of it, over the agar's noise."""
+    """In view pixels."""
 
     centre: FloatArray
     radius: float
-    clarity: float
 
 
 def find_inoculum(grey: ByteArray, agar: BoolArray, dish: Dish) -> Inoculum:
-    """The spot in a dish's view, darker or lighter than its surroundings."""
+    """The spot in a dish's view, darker or lighter than its surroundings.
+
+    A colony without a spot gives its own centre and a radius of 0; an empty plate, the agar's.
+    """
     agar_centre = dish.to_view(np.array([dish.agar_x_px, dish.agar_y_px]))
-    smooth = cv2.GaussianBlur(grey.astype(np.float32), (9, 9), 1.5)
-    noise = (
-        max(
-            float(np.median(np.abs(smooth[2::6, ::6] - smooth[:-2:6, ::6])[agar[1:-1:6, ::6]])) / 2,
-            0.06,
-        )
-        if agar[1:-1:6, ::6].any()
-        else 1.0
-    )
     candidates = _candidates(grey, agar, agar_centre)
-    spots = [(score, _fit_spot(smooth, centre, noise)) for score, centre in candidates]
-    score, spot = spots[0]
-    if spot.clarity < 2:
+    if not candidates:
         return Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0, (NO_SPOT,))
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (9, 9), 1.5)
+    noise = float(np.median(np.abs(smooth[2::8, ::8] - smooth[::8, ::8])[agar[::8, ::8]])) / 2
+    least_slope = max(_FAINTEST_SLOPE, 0.6 * noise)
+
+    judged = []
+    for candidate in candidates:
+        if candidate.score > 0.6 * candidates[0].score:
+            spot = _fit_spot(smooth, candidate.centre, least_slope)
+            judged.append((candidate.score * (1 if spot else 0.85), candidate, spot))
+    (score, best, spot), *rivals = sorted(judged, key=lambda entry: -entry[0])
+
+    if spot is None:
+        x_px, y_px = dish.to_scan(best.centre if best.enclosure > _ENCLOSED else agar_centre)
+        return Inoculum(float(x_px), float(y_px), 0.0, (NO_SPOT,))
+    contested = any(
+        other
+        and rival_score > 0.85 * score
+        and np.hypot(*(other.centre - spot.centre)) > spot.radius
+        for rival_score, _, other in rivals
+    )
+    stray = (
+        best.enclosure < _ENCLOSED and np.hypot(*(spot.centre - agar_centre)) > 0.4 * _OUTER_RADIUS
+    )
     x_px, y_px = dish.to_scan(spot.centre)
-    flags = (DOUBTFUL,) if len(spots) > 1 and spots[1][0] > 0.85 * score else ()
+    flags = (DOUBTFUL,) if contested or stray else ()
     return Inoculum(float(x_px), float(y_px), spot.radius * dish.px_per_view_pixel, flags)
 
 
@@ -64,15 +90,13 @@ def _disc_spectra() -> list[FloatArray]:
     return [np.asarray(cv2.dft(disc.astype(np.float32))) for disc in discs]
 
 
-def _candidates(
-    grey: ByteArray, agar: BoolArray, agar_centre: FloatArray
-) -> list[tuple[float, FloatArray]]:
-    """Scores and view positions of the points that most edges face, best first."""
+def _candidates(grey: ByteArray, agar: BoolArray, agar_centre: FloatArray) -> list[_Candidate]:
+    """The points that most edges face, best first."""
     size = VIEW_SIZE // _BIN
     small = cv2.resize(grey.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
     inside = cv2.erode(bin_pixels(agar.astype(np.uint8), _BIN), np.ones((7, 7))) > 0
     if not inside.any():
-        return [(0.0, agar_centre)]
+        return []
     right, down = (cv2.Sobel(small, cv2.CV_32F, *order) / 8 for order in ((1, 0), (0, 1)))
     length = cv2.magnitude(right, down)
     weight = inside / (length + max(2 * float(np.median(length[inside])), 0.3))
@@ -87,38 +111,54 @@ def _candidates(
             for disc in _disc_spectra()
         ]
     )
-    spot, rings = flows[: len(_SPOT_RADII)].max(axis=0), flows[len(_SPOT_RADII) :].mean(axis=0)
+    spot, rings = flows[: len(_SPOT_RADII)].max(axis=0) * inside, flows[len(_SPOT_RADII) :]
+    enclosure = rings.max(axis=0)
     axis = (np.arange(size) + 0.5) * _BIN - 0.5
     off_centre = np.hypot(axis - agar_centre[0], axis[:, None] - agar_centre[1]) / _OUTER_RADIUS
-    score = ((spot + 2 * rings) * inside / (1 + (off_centre / 0.7) ** 2)).astype(np.float32)
-    rows, columns = np.nonzero(score >= cv2.dilate(score, np.ones((11, 11))))
+    # Rings are seldom quite concentric, so they vouch for a neighbourhood and the spot for a point.
+    surroundings = cv2.GaussianBlur(2.5 * rings.mean(axis=0) + 0.7 * enclosure, (0, 0), 2.5)
+    score = (
+        (spot + surroundings + _bulk(small, inside)) * inside / (1 + off_centre**2 / 0.6)
+    ).astype(np.float32)
+    rows, columns = np.nonzero((score >= cv2.dilate(score, np.ones((7, 7)))) & (score > 0))
     best = np.argsort(-score[rows, columns])[:3]
     return [
-        (float(score[row, column]), np.array([axis[column], axis[row]]))
+        _Candidate(axis[[column, row]], float(score[row, column]), float(enclosure[row, column]))
         for row, column in zip(rows[best], columns[best], strict=True)
     ]
 
 
-def _fit_spot(smooth: FloatArray, centre: FloatArray, noise: float) -> _Spot:
+def _bulk(small: FloatArray, inside: BoolArray) -> FloatArray:
+    """From 0 to 1, highest amid a colony's mass: the round tip of a lobe can pass for a spot."""
+    contrast = (small - np.median(small[inside])) * inside
+    coarse = cv2.resize(contrast, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
+    mass = np.abs(cv2.GaussianBlur(coarse, (0, 0), 1.8) - cv2.GaussianBlur(coarse, (0, 0), 6))
+    return cv2.resize(mass / (mass.max() + 2), small.shape, interpolation=cv2.INTER_CUBIC) ** 2
+
+
+def _fit_spot(smooth: FloatArray, centre: FloatArray, least_slope: float) -> _Spot | None:
     """The innermost clear circular edge about a point near its centre."""
-    radii = np.arange(0.018 * _OUTER_RADIUS, 0.2 * _OUTER_RADIUS)
-    radius = clarity = 0.0
-    for _ in range(3):
+    radii = np.arange(0.01 * _OUTER_RADIUS, 0.21 * _OUTER_RADIUS)
+    for _ in range(4):
         slope = np.gradient(rays(smooth, centre, radii, _ANGLES), axis=0)
         ordered = np.sort(slope, axis=1)
         rising, falling = ordered[:, _ANGLES // 4], -ordered[:, -1 - _ANGLES // 4]
-        agreed = np.maximum(rising, falling)
-        padded = np.pad(agreed, 1, constant_values=np.inf)
-        peaks = np.flatnonzero((agreed >= padded[:-2]) & (agreed >= padded[2:]) & (agreed > 0))
-        if not len(peaks):
-            return _Spot(centre, 0.0, 0.0)
-        clear = peaks[agreed[peaks] >= 0.35 * agreed[peaks].max()]
-        # A dried drop has a rim, whose inner side is not yet the spot's edge.
-        same_spot = clear[radii[clear] <= 2 * radii[clear[0]]]
-        row = same_spot[agreed[same_spot].argmax()]
+        # A dried drop's rim has an inner side too, which slopes the other way and less steeply.
+        sign, agreed = (1, rising) if rising.max() > falling.max() else (-1, falling)
+        agreed = np.maximum(agreed, 0)
+        sharp = cv2.morphologyEx(agreed[:, None], cv2.MORPH_TOPHAT, np.ones((15, 1)))[:, 0]
+        is_peak = (agreed >= np.roll(agreed, 1)) & (agreed >= np.roll(agreed, -1))
+        is_peak &= (radii > _SMALLEST_SPOT * _OUTER_RADIUS) & (radii < radii[-2])
+        # A very small circle is more often the core of a spot than the spot.
+        share = np.where(radii < 1.5 * _SMALLEST_SPOT * _OUTER_RADIUS, 0.8, 0.25)
+        clear = np.flatnonzero(is_peak & (sharp > share * sharp[is_peak].max(initial=0)))
+        if not len(clear):
+            return None
+        same_edge = clear[radii[clear] <= 1.3 * radii[clear[0]]]
+        row = same_edge[agreed[same_edge].argmax()]
         near = slice(max(row - 4, 0), row + 5)
-        signed = np.maximum(slope[near] * (1 if rising[row] > falling[row] else -1), 1e-6) ** 4
-        edge_radii = radii[near] @ signed / signed.sum(axis=0)
+        weights = np.maximum(sign * slope[near], 1e-4) ** 4
+        edge_radii = radii[near] @ weights / weights.sum(axis=0)
         circle = fit_circle(centre + edge_radii[:, None] * directions(_ANGLES), tolerance=1.5)
-        centre, radius, clarity = circle[:2], float(circle[2]), float(agreed[row]) / noise
-    return _Spot(centre, radius, clarity)
+        centre = circle[:2]
+    return _Spot(centre, float(circle[2])) if sharp[row] > least_slope else None

@@ -126,13 +126,19 @@ def _with_cycle(result: Kinetics, hours: FloatArray, bursts: list[Burst]) -> Kin
         phases.append(Phase("lag", min(0.0, float(hours[0])), result.lag_h, radius_px, radius_px))
     # A burst that was under way in the first frame has no known start.
     timed = [burst for burst in bursts if burst.start_h > hours[0]]
+    # Nor is the start of one that the series or the rim cut short as sure as the others'.
+    if len(timed) > 2 and timed[-1].rise_px < 0.5 * timed[-2].rise_px:
+        timed.pop()
     gaps_h = np.diff([burst.start_h for burst in timed])
     if not len(gaps_h):
         note = "no full cycle of swarming and rest was seen"
         return replace(result, cycles=0, phases=tuple(phases), notes=(*result.notes, note))
     usual_h = np.quantile(gaps_h, 0.5, method="lower")
     interval_h = np.median(np.diff(hours[(hours >= timed[0].start_h - usual_h)]))
-    if usual_h < 0.95 * _FEWEST_FRAMES_A_PERIOD * interval_h:
+    rest_h = np.mean([after.start_h - burst.end_h for burst, after in pairwise(timed)])
+    # Frames that miss most rests make a slow beat with them: long advances, brief pauses.
+    aliased = rest_h < min(0.3 * usual_h, 2.5 * interval_h)
+    if aliased or usual_h < 0.95 * _FEWEST_FRAMES_A_PERIOD * interval_h:
         note = "frames are too far apart to time the cycle"
         return replace(result, phases=tuple(phases), notes=(*result.notes, note))
 

@@ -139,7 +139,7 @@ def _inocula(sightings: list[_Sighting]) -> list[Inoculum]:
     favourite = max(spots[::-1], key=lambda spot: _near(spots, spot).sum())
     agreed = [s for s, near in zip(voters, _near(spots, favourite), strict=True) if near]
     # Growth later blurs the spot's edge, so its size is taken when it first shows.
-    radius = np.median([s.inoculum.radius_px / s.dish.outer_radius_px for s in agreed[:5]])
+    radius = min(s.inoculum.radius_px / s.dish.outer_radius_px for s in agreed[:3])
     flags = () if sure or len(agreed) >= max(3, len(sightings) / 2) else (DOUBTFUL,)
 
     witnesses: dict[int, list[FloatArray]] = {}
