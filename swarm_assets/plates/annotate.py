@@ -27,7 +27,7 @@ CANNY_THRESHOLDS = (0.06, 0.15)
 
 # Half the paper's polar size still samples the view more finely than its own pixels.
 _COLONY_SIZE = 500
-_GABOR_WAVELENGTHS = (6, 12, 24)
+_GABOR_WAVELENGTHS = (4, 8, 16)
 _GABOR_DIRECTIONS = 4
 _SPECK_SHARE = 0.2
 _SHORTEST_EDGE_PIXELS = 40
@@ -114,7 +114,7 @@ def _gabor_energy(grey: Array) -> FloatArray:
             kernel = filters.gabor_kernel(1 / wavelength, direction)
             parts = [cv2.filter2D(image, -1, k - k.mean()) for k in (kernel.real, kernel.imag)]
             energy += np.hypot(*parts)
-    return np.log(cv2.GaussianBlur(energy, (0, 0), 8) + 0.1)
+    return np.log(cv2.GaussianBlur(energy, (0, 0), 5) + 0.1)
 
 
 def _unit_range(image: Array, agar: BoolArray) -> FloatArray:

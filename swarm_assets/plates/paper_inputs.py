@@ -9,6 +9,8 @@ from swarm_assets.plates.plate import Plate
 PAPER_SIZE = 1000
 WHITE = 255
 
+_RIM_SHADOW_SHARE = 0.04
+
 
 def polar_mask(plate: Plate, view_mask: BoolArray, size: int = PAPER_SIZE) -> BoolArray:
     return plate.unroll(view_mask.astype(np.float32), (size, size)) >= 0.5
@@ -35,7 +37,9 @@ def equalised(plate: Plate, size: int = PAPER_SIZE) -> ByteArray:
 def rimless(plate: Plate, size: int = PAPER_SIZE) -> ByteArray:
     """The polar image with the agar mirrored over the rim, so that filters find no edge there."""
     polar = plate.unroll(plate.grey, (size, size))
-    last = size - 1 - polar_mask(plate, plate.agar, size)[::-1].argmax(axis=0)
+    last = round(size * (1 - _RIM_SHADOW_SHARE)) - polar_mask(plate, plate.agar, size)[::-1].argmax(
+        axis=0
+    )
     rows = np.abs(last - np.abs(last - np.arange(size)[:, None]))
     return np.take_along_axis(polar, rows, axis=0)
 

@@ -133,6 +133,13 @@ class Registry(Catalogue):
             write_atomically(path, json.dumps(record, indent=1))
         return self._read(path)
 
+    def add_scores(self, label: str, scores: Mapping[str, float]) -> None:
+        """For scores that can only be had from the registered files."""
+        version = self.find(label)
+        path = self._record_path(version.name, version.version)
+        record = json.loads(path.read_bytes()) | {"scores": version.scores | dict(scores)}
+        write_atomically(path, json.dumps(record, indent=1))
+
     def promote(self, task: str, label: str) -> None:
         """Make `label` the default for `task`. It may name a model that needs no registering."""
         client = self.client

@@ -27,7 +27,6 @@ from swarm_assets.plates.paper_inputs import WHITE
 
 TRAINING_STRIDE = 25
 L2_WEIGHT = 0.01
-MOST_EPOCHS = 50
 
 _PLATES_IN_MEMORY = 64
 _FUSION_STEPS = 300
@@ -67,7 +66,7 @@ def train_patch_cnn(
         lambda rng: _batches(training, settings, rng),
         loss,
         torch.optim.Adam(classifier.parameters(), settings.learning_rate, fused=True),
-        Plan(settings.epochs or MOST_EPOCHS, settings.seed, settings.patience, bf16=settings.bf16),
+        Plan(settings.most_epochs, settings.seed, settings.patience, bf16=settings.bf16),
         validate=validate if validation else None,
         checkpoint=checkpoint,
         on_epoch=on_epoch,

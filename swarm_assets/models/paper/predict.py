@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from skimage.morphology import skeletonize
 
 from swarm_assets.arrays import ByteArray, FloatArray
+from swarm_assets.models.runtime import open_session
 from swarm_assets.plates import classical
 from swarm_assets.plates.annotate import from_masks
 from swarm_assets.plates.correction import replace_colony
@@ -47,11 +47,7 @@ def load_paper_segmenter(colony_onnx: Path | None, ring_onnx: Path | None) -> Se
 
 
 def _network(path: Path) -> Callable[[ByteArray], FloatArray]:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    # Plates are shared out among processes, one a core.
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(path, options)
+    session = open_session(path)
     size = session.get_inputs()[0].shape[-1]
 
     def run(image: ByteArray) -> FloatArray:

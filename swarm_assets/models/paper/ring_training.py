@@ -14,8 +14,6 @@ from swarm_assets.models.paper.settings import RingSettings
 from swarm_assets.models.training import Batch, History, Plan, fit, mean_loss
 from swarm_assets.plates.paper_inputs import resized
 
-EPOCHS_BY_CYCLE = {1: 4, 2: 100}
-
 
 def train_ring_unet(
     training: Pairs,
@@ -36,13 +34,12 @@ def train_ring_unet(
         whole = (_batch([at_size(load(), settings)]) for load in validation)
         return mean_loss(model, whole, dice_loss)
 
-    epochs = settings.epochs or EPOCHS_BY_CYCLE[settings.cycle]
     history = fit(
         model,
         lambda rng: _batches(training, settings, rng),
         dice_loss,
         torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True),
-        Plan(epochs, settings.seed, settings.patience, bf16=settings.bf16),
+        Plan(settings.most_epochs, settings.seed, settings.patience, bf16=settings.bf16),
         validate=validate if validation else None,
         checkpoint=checkpoint,
         on_epoch=on_epoch,

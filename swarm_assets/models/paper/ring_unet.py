@@ -60,13 +60,14 @@ class RingUnet(nn.Module):
 
 
 def starting_weights(encoder: Encoder, weights: str) -> Path | None:
-    """The file that `weights` stands for: `imagenet`, `none`, or a path."""
+    """The file that `weights` stands for: `imagenet`, `none`, a file, or a folder of them."""
     if weights.lower() == "none":
         return None
     if weights.lower() != "imagenet":
-        if not Path(weights).is_file():
-            raise UserError(f"{weights}: no such file. --weights takes imagenet, none or a file.")
-        return Path(weights)
+        path = Path(weights) / f"{encoder}.safetensors" if Path(weights).is_dir() else Path(weights)
+        if not path.is_file():
+            raise UserError(f"{path}: no such file. --weights takes imagenet, none or a path.")
+        return path
     from huggingface_hub import constants, hf_hub_download
 
     repository = IMAGENET_REPOSITORIES[encoder]

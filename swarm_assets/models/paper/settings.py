@@ -28,6 +28,10 @@ class PatchSettings(CycleSettings):
     batch_size: int = Field(default=16, ge=1)
     patch_share: float = Field(default=1.0, gt=0, le=1, description="Of the patches, each epoch.")
 
+    @property
+    def most_epochs(self) -> int:
+        return self.epochs or 50
+
 
 class RingSettings(CycleSettings):
     encoder: Encoder = "vgg11"
@@ -40,3 +44,7 @@ class RingSettings(CycleSettings):
     size: int = Field(default=1000, ge=64, le=2048, description="Side of the polar image.")
     crop: int | None = Field(default=None, ge=64, description="Train on squares of this side.")
     line_width: int = Field(default=1, ge=1, description="Of the boundaries in the labels.")
+
+    @property
+    def most_epochs(self) -> int:
+        return self.epochs or (4 if self.cycle == 1 else 100)

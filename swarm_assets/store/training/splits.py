@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ TRAINING, VALIDATION, TEST = "training", "validation", "test"
 # Most exposed first: a plate that turns out to be in two splits belongs to the earlier.
 SPLITS = (TRAINING, VALIDATION, TEST)
 
+_LEDGER = "splits.json"
 _LIKENESS_SIDE = 32
 # Of the bits, replicate plates share under 0.6 and saved-again copies over 0.85.
 _SAME_PICTURE_SHARE = 0.75
@@ -65,9 +67,8 @@ def likeness(plate: Plate) -> str:
 
 def assign_splits(folder: DataFolder, pictures: Sequence[Identity]) -> Splits:
     """Known plates keep their split. New ones go where these pictures are short of the ratio."""
-    path = folder.mlflow / "splits.json"
     with folder.lock("splits"):
-        rows = json.loads(path.read_bytes())["pictures"] if path.exists() else []
+        rows = _read_ledger(folder)
         known = [Identity(tuple(row["keys"]), row["likeness"]) for row in rows]
         everything = [*pictures, *known]
         plates = physical_plates(everything).tolist()
@@ -89,9 +90,14 @@ def assign_splits(folder: DataFolder, pictures: Sequence[Identity]) -> Splits:
             {"keys": picture.keys, "likeness": picture.likeness, "split": split_of[plate]}
             for picture, plate in dict(zip(everything, plates, strict=True)).items()
         ]
-        write_atomically(path, json.dumps({"format": 1, "pictures": ledger}))
+        write_atomically(folder.mlflow / _LEDGER, json.dumps({"format": 1, "pictures": ledger}))
     moved = [index for index, plate in enumerate(wanted) if len(earlier.get(plate, ())) > 1]
     return Splits([split_of[plate] for plate in wanted], wanted, moved)
+
+
+def held_out_keys(folder: DataFolder) -> set[str]:
+    """The keys of the plates that are in the test set so far."""
+    return {key for row in _read_ledger(folder) if row["split"] == TEST for key in row["keys"]}
 
 
 def find_leaks(pictures: Sequence[Identity], splits: Sequence[str]) -> list[int]:
@@ -105,6 +111,11 @@ def physical_plates(pictures: Sequence[Identity]) -> IntArray:
     first, second = np.array(list(_same_plate(pictures)), int).reshape(-1, 2).T
     links = coo_array((np.ones(len(first)), (first, second)), shape=(len(pictures),) * 2)
     return connected_components(links, directed=False)[1]
+
+
+def _read_ledger(folder: DataFolder) -> list[dict[str, Any]]:
+    path = folder.mlflow / _LEDGER
+    return json.loads(path.read_bytes())["pictures"] if path.exists() else []
 
 
 def _same_plate(pictures: Sequence[Identity]) -> Iterator[tuple[int, int]]:

@@ -1,0 +1,87 @@
+"""The labels that training starts from, and the masks handed out for refining."""
+
+from typing import Any
+
+import dagster as dg
+from pydantic import Field
+
+from swarm_assets.defs.measuring import polar_images, predicted_masks
+from swarm_assets.defs.metadata import picture
+from swarm_assets.defs.resources import Lab, Workers, experiments
+
+GROUP = "train"
+_PREVIEWED = 4
+
+
+class PlatesConfig(dg.Config):
+    experiments: list[str] = Field(default=[], description="Whose plates to use. Empty: all.")
+
+
+class RefineConfig(PlatesConfig):
+    count: int = Field(default=12, ge=1)
+    model: str | None = Field(default=None, description="Unset: each experiment's own.")
+    imagej: bool = Field(default=True, description="Write the masks to corrections/imagej/.")
+
+
+@dg.asset(
+    partitions_def=experiments,
+    deps=[polar_images],
+    group_name=GROUP,
+    code_version="1",
+    check_specs=[
+        dg.AssetCheckSpec(
+            "colony_masks_agree",
+            asset="ground_truth_masks",
+            description="The threshold and Gabor masks have similar areas, or a person has chosen."
+            " Other plates are left out of colony training.",
+        )
+    ],
+)
+def ground_truth_masks(
+    context: dg.AssetExecutionContext, lab: Lab, workers: Workers
+) -> dg.MaterializeResult:
+    """Colony and ring labels from the paper's automatic annotators, or a person's correction."""
+    from swarm_assets.store.training.examples import corrected_parts, included_plates
+    from swarm_assets.store.training.ground_truth import draw_labels, update_ground_truth
+
+    with workers.pool() as pool:
+        plates = included_plates(lab.folder, [context.partition_key], pool)
+        verdicts = update_ground_truth(plates, pool)
+    disputed = [plate.plate_id for plate in plates if not verdicts[plate].colony]
+    metadata: dict[str, Any] = {
+        "plates": len(plates),
+        "corrected": sum(bool(corrected_parts(plate)) for plate in plates),
+        "usable colony masks": len(plates) - len(disputed),
+        "usable ring masks": sum(verdict.boundaries for verdict in verdicts.values()),
+    }
+    if plates:
+        metadata["preview"] = picture(draw_labels(plates[:_PREVIEWED]), "image/jpeg")
+    agreement = dg.AssetCheckResult(
+        passed=not disputed, severity=dg.AssetCheckSeverity.WARN, metadata={"plates": disputed}
+    )
+    return dg.MaterializeResult(metadata=metadata, check_results=[agreement])
+
+
+@dg.asset(deps=[predicted_masks], group_name=GROUP, code_version="1")
+def masks_to_refine(config: RefineConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+    """The plates most worth correcting, with their predicted masks laid out for ImageJ."""
+    from swarm_assets.store.training.suggestions import export_for_imagej, suggest
+
+    with workers.pool() as pool:
+        chosen = suggest(
+            lab.folder, config.experiments, pool, count=config.count, model=config.model
+        )
+    rows = [
+        {
+            "plate": each.stored.plate_id,
+            "doubt": each.doubt,
+            "reasons": [*each.flags, *["held out for testing"] * each.held_out],
+            "skeleton": str(export_for_imagej(lab.folder, each.stored)) if config.imagej else None,
+        }
+        for each in chosen
+    ]
+    return dg.MaterializeResult(metadata={"plates": dg.MetadataValue.json(rows)})
+
+
+annotate_job = dg.define_asset_job("annotate", [ground_truth_masks])
+suggest_job = dg.define_asset_job("suggest", [masks_to_refine])

@@ -1,0 +1,84 @@
+"""The paper's two studies, each a job that writes a table and its plot."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, get_args
+
+import dagster as dg
+from pydantic import Field
+
+from swarm_assets.defs.metadata import picture
+from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.defs.training.labels import GROUP, ground_truth_masks
+from swarm_assets.defs.training.networks import RingConfig
+from swarm_assets.models.paper.settings import Encoder, PatchSettings, RingSettings
+from swarm_assets.store.files import write_atomically
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from swarm_assets.store.training.studies import Study
+
+_STUDY: dict[str, Any] = {"deps": [ground_truth_masks], "group_name": GROUP, "code_version": "1"}
+
+
+class StudyConfig(RingConfig):
+    cycle: int = Field(default=2, ge=1, le=2, description="1: automatic labels. 2: corrections.")
+
+
+class EncoderStudyConfig(StudyConfig):
+    encoders: list[str] = Field(default=list(get_args(Encoder)), min_length=1)
+    patch_share: float = Field(default=1.0, gt=0, le=1, description="Of the colony patches.")
+
+
+class LearningCurveConfig(StudyConfig):
+    sizes: list[int] = Field(default=[8, 16, 32, 64, 100, 200, 300], min_length=1)
+
+
+@dg.asset(**_STUDY)
+def encoder_study(config: EncoderStudyConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+    """Accuracy, precision, recall, Dice and IoU of each fusion, encoder and decoder."""
+    from swarm_assets.report.training_plots import plot_comparison
+    from swarm_assets.store.training.studies import Trainer, compare_networks
+
+    rings = [RingSettings(**config.model_dump() | {"encoder": each}) for each in config.encoders]
+    # The paper refines only ring masks, so the fusions are compared on the first cycle's labels.
+    shared = config.model_dump(include={"seed", "epochs", "patience", "bf16", "patch_share"})
+    with workers.pool() as pool:
+        trainer = Trainer(lab.folder, pool, config.experiments)
+        study = compare_networks(trainer, PatchSettings(**shared), rings)
+    return _publish(lab, "encoder_study", study, plot_comparison)
+
+
+@dg.asset(**_STUDY)
+def learning_curve(config: LearningCurveConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+    """The ring U-Net's validation loss against the number of plates it is trained on."""
+    from swarm_assets.report.training_plots import plot_learning_curve
+    from swarm_assets.store.training.studies import Trainer, trace_learning_curve
+
+    with workers.pool() as pool:
+        trainer = Trainer(lab.folder, pool, config.experiments)
+        study = trace_learning_curve(trainer, RingSettings(**config.model_dump()), config.sizes)
+    return _publish(lab, "learning_curve", study, plot_learning_curve)
+
+
+encoder_study_job = dg.define_asset_job("train_encoder_study", [encoder_study])
+learning_curve_job = dg.define_asset_job("train_learning_curve", [learning_curve])
+
+
+def _publish(
+    lab: Lab, name: str, study: "Study", plot: Callable[[Any], "Figure"]
+) -> dg.MaterializeResult:
+    from swarm_assets.report.training_plots import study_files
+
+    files = study_files(name, study.rows, plot(study.rows))
+    for file_name, content in files.items():
+        write_atomically(study.run.folder / file_name, content)
+        write_atomically(lab.folder.reports / file_name, content)
+    return dg.MaterializeResult(
+        metadata={
+            "table": dg.MetadataValue.json(study.rows),
+            "plot": picture(files[f"{name}.png"]),
+            "file": dg.MetadataValue.path(lab.folder.reports / f"{name}.png"),
+            "mlflow run": study.run.id,
+        }
+    )
