@@ -13,6 +13,8 @@ OVAL = "dish is not round: photographed at a slant"
 
 _SEARCH_SIZE = 480
 _MIN_RADIUS_PX = 24
+# In grey levels a pixel of the unrolled wall.
+_STEEPER_THAN_A_COLONY = 20
 
 
 def find_dishes(rgb: ByteArray) -> list[Dish]:
@@ -51,13 +53,13 @@ class _Search:
     def examine(self, circle: FloatArray) -> None:
         self._examined.append(circle)
         circle_px = self._in_scan(circle)
-        dish = _fit_dish(self._rgb, circle_px[:2], circle_px[2])
-        if dish is None:
+        around = self._overlapped(circle_px)
+        # A plain disc is a well if a colony lies in it, but a tray or a lamp if a dish does.
+        least_steepness = _STEEPER_THAN_A_COLONY if around else 0
+        dish = _fit_dish(self._rgb, circle_px[:2], circle_px[2], least_steepness)
+        if dish is None or (around and dish.agar_radius_px > 0.92 * dish.outer_radius_px):
             return
-        if around := self._overlapped(circle_px):
-            # A plain disc is a well if a colony lies in it, but a tray or a lamp if a dish does.
-            if dish.agar_radius_px > 0.92 * dish.outer_radius_px:
-                return
+        if around:
             self.dishes.remove(around)
         self.dishes.append(dish)
 
@@ -92,10 +94,12 @@ def reading_order(dishes: list[Dish]) -> list[Dish]:
     return [dish for row in rows for dish in sorted(row, key=lambda dish: dish.x_px)]
 
 
-def _fit_dish(rgb: ByteArray, centre_px: FloatArray, radius_px: float) -> Dish | None:
+def _fit_dish(
+    rgb: ByteArray, centre_px: FloatArray, radius_px: float, least_steepness: float
+) -> Dish | None:
     """None for a round thing that is not a dish."""
     wall = Wall.unroll(rgb, centre_px, radius_px)
-    if not wall.in_picture.any():
+    if not wall.in_picture.any() or wall.steepness < least_steepness:
         return None
     wall = wall.rounded()
     if wall.outer_radii is None or wall.clutter > 0.2:

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.circles import fit_circle
-from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Inoculum
+from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Inoculum, Plate
 from swarm_assets.plates.resample import bin_pixels, directions, rays
 
 DOUBTFUL = "centre is doubtful"
@@ -42,6 +42,10 @@ class _Spot:
     centre: FloatArray
     radius: float
 
+    def in_scan(self, dish: Dish, flags: tuple[str, ...] = ()) -> Inoculum:
+        x_px, y_px = dish.to_scan(self.centre).tolist()
+        return Inoculum(x_px, y_px, self.radius * dish.px_per_view_pixel, flags)
+
 
 def find_inoculum(grey: ByteArray, agar: BoolArray, dish: Dish) -> Inoculum:
     """The spot in a dish's view, darker or lighter than its surroundings.
@@ -49,12 +53,10 @@ def find_inoculum(grey: ByteArray, agar: BoolArray, dish: Dish) -> Inoculum:
     A colony without a spot gives its own centre and a radius of 0; an empty plate, the agar's.
     """
     agar_centre = dish.to_view(np.array([dish.agar_x_px, dish.agar_y_px]))
-    candidates = _candidates(grey, agar, agar_centre)
+    candidates = _candidates(grey, agar, agar_centre, leeway=0.8)
     if not candidates:
         return Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0, (NO_SPOT,))
-    smooth = cv2.GaussianBlur(grey.astype(np.float32), (9, 9), 1.5)
-    noise = float(np.median(np.abs(smooth[2::8, ::8] - smooth[::8, ::8])[agar[::8, ::8]])) / 2
-    least_slope = max(_FAINTEST_SLOPE, 0.6 * noise)
+    smooth, least_slope = _prepared(grey, agar)
 
     judged = []
     for candidate in candidates:
@@ -69,15 +71,32 @@ def find_inoculum(grey: ByteArray, agar: BoolArray, dish: Dish) -> Inoculum:
     contested = any(
         other
         and rival_score > 0.85 * score
+        and other.radius > 0.7 * spot.radius
         and np.hypot(*(other.centre - spot.centre)) > spot.radius
         for rival_score, _, other in rivals
     )
     stray = (
         best.enclosure < _ENCLOSED and np.hypot(*(spot.centre - agar_centre)) > 0.4 * _OUTER_RADIUS
     )
-    x_px, y_px = dish.to_scan(spot.centre)
-    flags = (DOUBTFUL,) if contested or stray else ()
-    return Inoculum(float(x_px), float(y_px), spot.radius * dish.px_per_view_pixel, flags)
+    return spot.in_scan(dish, (DOUBTFUL,) if contested or stray else ())
+
+
+def inoculum_near(plate: Plate, point_px: FloatArray) -> Inoculum | None:
+    """The spot that an (x, y) point of the scan lies in, or None if there is no clear one."""
+    smooth, least_slope = _prepared(plate.grey, plate.agar)
+    point = plate.dish.to_view(np.asarray(point_px, float))
+    for candidate in _candidates(plate.grey, plate.agar, point, leeway=0.1):
+        spot = _fit_spot(smooth, candidate.centre, least_slope)
+        if spot and np.hypot(*(spot.centre - point)) < spot.radius:
+            return spot.in_scan(plate.dish)
+    return None
+
+
+def _prepared(grey: ByteArray, agar: BoolArray) -> tuple[FloatArray, float]:
+    """The view smoothed, and the least slope in it that can be a spot's edge."""
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (9, 9), 1.5)
+    slopes = np.abs(smooth[2::8, ::8] - smooth[::8, ::8])[agar[::8, ::8]] / 2
+    return smooth, max(_FAINTEST_SLOPE, 0.6 * float(np.median(slopes)))
 
 
 @cache
@@ -90,8 +109,13 @@ def _disc_spectra() -> list[FloatArray]:
     return [np.asarray(cv2.dft(disc.astype(np.float32))) for disc in discs]
 
 
-def _candidates(grey: ByteArray, agar: BoolArray, agar_centre: FloatArray) -> list[_Candidate]:
-    """The points that most edges face, best first."""
+def _candidates(
+    grey: ByteArray, agar: BoolArray, expected: FloatArray, leeway: float
+) -> list[_Candidate]:
+    """The points that most edges face, best first.
+
+    Scores are halved at `leeway` dish radii from the `expected` point.
+    """
     size = VIEW_SIZE // _BIN
     small = cv2.resize(grey.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
     inside = cv2.erode(bin_pixels(agar.astype(np.uint8), _BIN), np.ones((7, 7))) > 0
@@ -114,11 +138,11 @@ def _candidates(grey: ByteArray, agar: BoolArray, agar_centre: FloatArray) -> li
     spot, rings = flows[: len(_SPOT_RADII)].max(axis=0) * inside, flows[len(_SPOT_RADII) :]
     enclosure = rings.max(axis=0)
     axis = (np.arange(size) + 0.5) * _BIN - 0.5
-    off_centre = np.hypot(axis - agar_centre[0], axis[:, None] - agar_centre[1]) / _OUTER_RADIUS
+    off_centre = np.hypot(axis - expected[0], axis[:, None] - expected[1]) / _OUTER_RADIUS
     # Rings are seldom quite concentric, so they vouch for a neighbourhood and the spot for a point.
     surroundings = cv2.GaussianBlur(2.5 * rings.mean(axis=0) + 0.7 * enclosure, (0, 0), 2.5)
     score = (
-        (spot + surroundings + _bulk(small, inside)) * inside / (1 + off_centre**2 / 0.6)
+        (spot + surroundings + _bulk(small, inside)) * inside / (1 + (off_centre / leeway) ** 2)
     ).astype(np.float32)
     rows, columns = np.nonzero((score >= cv2.dilate(score, np.ones((7, 7)))) & (score > 0))
     best = np.argsort(-score[rows, columns])[:3]

@@ -107,6 +107,10 @@ class Wall:
         columns = np.flatnonzero(edges.any(axis=0) & self.in_picture & (rows < len(_RADII) - 1))
         if len(columns) < 0.3 * _ANGLES:
             return None
+        # Where the picture ends within the wall, the last edge seen is not the outermost.
+        background_seen = self.visible[np.minimum(rows[columns] + 5, len(_RADII) - 1), columns]
+        if background_seen.sum() > 0.2 * _ANGLES:
+            columns = columns[background_seen]
         before, peak, after = (self.slope[rows[columns] + step, columns] for step in (-1, 0, 1))
         radii = _RADII[rows[columns]] + (after - before) / (2 * (2 * peak - before - after) + 1e-6)
         x, y, radius = fit_circle(radii[:, None] * _OUTWARD[columns], tolerance=2)
