@@ -134,15 +134,22 @@ def replace_colony(plate: Plate, segmentation: Segmentation, colony: BoolArray) 
     moved = np.abs(new_px - old_px) > plate.px_per_row / 2
     before_px = segmentation.boundaries_px
     after_px = np.where(moved & (before_px > new_px), np.nan, before_px)
-    if len(before_px):
-        on_edge = np.abs(before_px[-1] - old_px) <= tolerance_px
-        if 2 * on_edge.sum() > np.isfinite(before_px[-1]).sum():
-            follows = moved & (on_edge | np.isnan(before_px[-1]))
-            is_front = (new_px > 0) & (new_px < rim_px(plate) - tolerance_px)
-            after_px[-1, follows] = np.where(is_front, new_px, np.nan)[follows]
-            inner_px = after_px[:-1]
-            inner_px[follows & (inner_px > new_px - tolerance_px)] = np.nan
+    if is_front(plate, segmentation):
+        follows = moved & ~(np.abs(before_px[-1] - old_px) > tolerance_px)
+        short_of_rim = (new_px > 0) & (new_px < rim_px(plate) - tolerance_px)
+        after_px[-1, follows] = np.where(short_of_rim, new_px, np.nan)[follows]
+        inner_px = after_px[:-1]
+        inner_px[follows & (inner_px > new_px - tolerance_px)] = np.nan
     return replace(segmentation, colony=colony, boundaries_px=in_order(after_px))
+
+
+def is_front(plate: Plate, segmentation: Segmentation) -> bool:
+    """Whether the last boundary runs, for the most part, along the colony's edge."""
+    if not len(segmentation.boundaries_px):
+        return False
+    last_px = segmentation.boundaries_px[-1]
+    apart_rows = np.abs(last_px - reach_px(plate, segmentation.colony)) / plate.px_per_row
+    return bool(2 * (apart_rows <= _FRONT_TOLERANCE_ROWS).sum() > np.isfinite(last_px).sum())
 
 
 def in_order(boundaries_px: FloatArray) -> FloatArray:

@@ -1,1 +1,1 @@
-"""The local page for checking and correcting plates."""
+"""The page on which a person checks and corrects plates."""

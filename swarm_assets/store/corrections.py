@@ -41,6 +41,12 @@ _PICTURE_DIGITS = 16
 class ConflictError(UserError):
     """The correction has changed since the caller loaded it."""
 
+    def __str__(self) -> str:
+        return (
+            "This plate was changed elsewhere (in another tab, in ImageJ or by a new model), so "
+            "your edit was not saved. Look at it as it is now, and edit again if need be."
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Saved:
@@ -193,10 +199,7 @@ class Corrections:
     def _load_unchanged(self, key: PlateKey, revision: str | None) -> Saved:
         saved = self.load(key)
         if revision is not None and revision != saved.revision:
-            raise ConflictError(
-                "This plate was changed in another tab or in ImageJ, so your edit was not saved. "
-                "Look at it as it is now, and edit again if need be."
-            )
+            raise ConflictError
         return saved
 
     def _supersede(self, old: Saved, new: Saved) -> Saved:

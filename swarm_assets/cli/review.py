@@ -1,0 +1,75 @@
+"""`swarm review`."""
+
+import signal
+import time
+from contextlib import suppress
+
+import click
+
+from swarm_assets.cli.options import data_option
+from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.links import REVIEW_PORT, review_url
+
+
+@click.command()
+@click.argument("name", metavar="[EXPERIMENT]", required=False)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help=f"[default: {REVIEW_PORT}, or any free one if that is taken]",
+)
+@click.option("--browser/--no-browser", default=True, help="Whether to open the page.")
+@click.option("--orphans", is_flag=True, help="Only list the corrections that match no plate.")
+@data_option
+def review(
+    name: str | None, port: int | None, browser: bool, orphans: bool, folder: DataFolder
+) -> None:
+    """Check and correct plates in the browser."""
+    if orphans:
+        _list_orphans(folder)
+        return
+
+    import webbrowser
+
+    from swarm_assets.review.server import serving
+    from swarm_assets.store.experiments import choose_experiment, experiment_ids
+
+    experiment = choose_experiment(folder, name or next(iter(experiment_ids(folder)), None))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with serving(folder, port) as bound, suppress(KeyboardInterrupt):
+        url = review_url(experiment.id, port=bound)
+        click.echo(f"Reviewing at {url}")
+        if port is None and bound != REVIEW_PORT:
+            click.echo(f"Port {REVIEW_PORT} is taken, so links in reports do not lead here.")
+        click.echo(f"Each correction is saved at once in {folder.corrections}. Ctrl-C stops.")
+        if browser:
+            webbrowser.open(url)
+        try:
+            # Windows cannot interrupt a wait that has no end.
+            while True:
+                time.sleep(3600)
+        finally:
+            click.echo("\nBringing the database up to date…")
+
+
+def _list_orphans(folder: DataFolder) -> None:
+    from swarm_assets.store.corrections import Corrections
+    from swarm_assets.store.experiments import experiment_ids, load_experiment
+    from swarm_assets.store.measuring import list_plates
+
+    found = Corrections(folder).orphans(
+        plate.correction_key
+        for experiment_id in experiment_ids(folder)
+        for plate in list_plates(folder, load_experiment(folder, experiment_id))
+    )
+    for saved in found:
+        click.echo(f"{saved.label}  (picture {saved.key.picture[:16]})")
+    click.echo(
+        "These corrections match no plate. They are kept, and apply again if their scan comes back."
+        if found
+        else "Every correction belongs to a plate."
+    )
+
+
+COMMANDS = [review]

@@ -1,0 +1,32 @@
+"""One plate as it stands on the page."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.store.corrections import Saved
+from swarm_assets.store.measuring import StoredPlate
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """`stored` and `plate` carry the correction that is in `saved`."""
+
+    stored: StoredPlate
+    saved: Saved
+    plate: Plate
+
+    @property
+    def correction(self) -> Correction:
+        return self.saved.correction
+
+    @cached_property
+    def segmentation(self) -> Segmentation:
+        return self.stored.segmentation(self.plate)
+
+    @property
+    def revision(self) -> str:
+        """Changes with the correction and with the machine's answer beneath it."""
+        return f"{self.saved.revision}/{self.stored.refined_key or self.stored.model_key}"

@@ -1,0 +1,62 @@
+// Lines are flat lists x, y, x, y, … and circles are [x, y, radius], in a picture's pixels.
+
+const style = getComputedStyle(document.documentElement);
+export const colour = (name) => style.getPropertyValue(`--${name}`);
+
+export function linesPath(lines) {
+  const path = new Path2D();
+  for (const line of lines) {
+    path.moveTo(line[0], line[1]);
+    for (let i = 0; i < line.length; i += 2) path.lineTo(line[i], line[i + 1]);
+  }
+  return path;
+}
+
+export function circlePath([x, y, radius]) {
+  const path = new Path2D();
+  path.arc(x, y, radius, 0, 2 * Math.PI);
+  return path;
+}
+
+/** Draws paths through `matrix`, with widths in screen pixels however far it zooms. */
+export class Ink {
+  constructor(context, matrix) {
+    Object.assign(this, { context, matrix });
+    Object.assign(context, { lineJoin: "round", lineCap: "round" });
+  }
+
+  picture(image, [width, height]) {
+    const { a, d, e, f } = this.matrix;
+    this.context.drawImage(image, e - a / 2, f - d / 2, a * width, d * height);
+  }
+
+  stroke(path, strokeStyle, lineWidth = 1.5, dashes = []) {
+    Object.assign(this.context, { strokeStyle, lineWidth }).setLineDash(dashes);
+    this.context.stroke(this.#placed(path));
+  }
+
+  tint(path, fillStyle, opacity) {
+    Object.assign(this.context, { fillStyle, globalAlpha: opacity });
+    this.context.fill(this.#placed(path), "evenodd");
+    this.context.globalAlpha = 1;
+  }
+
+  /** A tag centred on a point of the screen. */
+  label(text, x, y, background = "#000a") {
+    const context = this.context;
+    Object.assign(context, { font: "11px system-ui", textAlign: "center", textBaseline: "middle" });
+    const width = context.measureText(text).width + 8;
+    context.fillStyle = background;
+    context.beginPath();
+    context.roundRect(x - width / 2, y - 7, width, 14, 4);
+    context.fill();
+    context.fillStyle = "#fff";
+    context.fillText(text, x, y + 0.5);
+  }
+
+  #placed(path) {
+    const placed = new Path2D();
+    placed.addPath(path, this.matrix);
+    return placed;
+  }
+}
