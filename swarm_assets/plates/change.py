@@ -1,29 +1,31 @@
-"""How much denser each part of a dish has become since its agar was bare."""
+"""How much denser each part of a dish has become since its agar was bare.
+
+Images here are views shrunk to `SIZE`. Densities are differences in grey over `GREY_PER_DENSITY`:
+optical densities on pale agar, and one grey level is 0.004 whatever the agar.
+"""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.alignment import Pose, rotation
 from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Plate
 
 SIZE = VIEW_SIZE // 2
+GREY_PER_DENSITY = 235
 
-_BLACK_LEVEL = 15
+_TOO_DARK = 30
+_CLIPPED = 250
 _AXIS = np.linspace(-VIEW_MARGIN, VIEW_MARGIN, SIZE, dtype=np.float32)
 _X, _Y = np.meshgrid(_AXIS, _AXIS)
 _WALL = (np.hypot(_X, _Y) > 0.94) & (np.hypot(_X, _Y) < 1.03)
 _PLANE_TERMS = np.stack([np.ones_like(_X), _X, _Y], axis=-1)
 
 
-def shrink(view: FloatArray | BoolArray) -> FloatArray:
+def shrink(view: Array) -> FloatArray:
     return cv2.resize(view.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-
-
-def log_light(plate: Plate) -> FloatArray:
-    return np.log(shrink(plate.grey) + _BLACK_LEVEL)
 
 
 def spot_centre(plate: Plate) -> FloatArray:
@@ -31,16 +33,20 @@ def spot_centre(plate: Plate) -> FloatArray:
     return (plate.dish.to_view(plate.centre_px) - 0.5) / 2
 
 
-def disc(radius: int) -> FloatArray:
+def disc(radius: int) -> Array:
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+
+
+def widened(mask: BoolArray, radius: int) -> BoolArray:
+    return cv2.dilate(mask.astype(np.uint8), disc(radius)) > 0
 
 
 @dataclass(frozen=True, eq=False)
 class Change:
     """One frame against the reference frame, as the dish lay in the reference frame.
 
-    `density` is the gain in optical density, with the drift of the light taken out, and `noise`
-    is how far bare agar strays from 0. `to_frame` maps these pixels to the frame's shrunk view.
+    `density` is what has been gained, with the drift of the light taken out, and `noise` is how
+    far bare agar strays from 0. `to_frame` maps these pixels to the frame's own shrunk view.
     """
 
     density: FloatArray
@@ -62,87 +68,95 @@ class Reference:
 
     def __init__(self, plate: Plate, sign: float) -> None:
         self._sign = sign
-        self._light = log_light(plate)
+        self._grey = shrink(plate.grey)
         self._centre = spot_centre(plate)
-        self._agar = shrink(plate.agar)
+        self._agar = shrink(plate.agar) > 0.99
+        # Ink and dust hide the agar, and never line up again exactly.
+        contrast = cv2.morphologyEx(self._grey, cv2.MORPH_GRADIENT, disc(1))
+        self._marks = contrast > max(8, 5 * np.median(contrast[self._agar]))
         self._pose = Pose.of(plate)
         self._turn_rad = 0.0
-        self._wall_drift = 0.0
-        self._tilt = np.zeros(3)
+        self._exposure = 0.0
+        self._plane = np.zeros(3, np.float32)
         self._blotches = self._last = np.zeros((SIZE, SIZE), np.float32)
         self._ever_moved = False
 
     def compare(self, plate: Plate, grown: BoolArray) -> Change:
         """`grown` is the growth in the frame before, which says nothing about the light."""
-        pose = Pose.of(plate)
+        moved = self._follow(Pose.of(plate))
+        turn = rotation(self._turn_rad)
+        to_frame = np.column_stack([turn, spot_centre(plate) - turn @ self._centre])
+        grey = _pull(shrink(plate.grey), to_frame)
+        shared = self._agar & (_pull(shrink(plate.agar), to_frame) > 0.99)
+        # A dish that has moved has its wall's shadow in another place.
+        shared = ~widened(~shared, 4 if self._ever_moved else 1)
+        shared &= ~widened(self._marks, 2 if self._ever_moved else 1)
+        bare = shared & ~widened(grown, 6)
+
+        # Blotches come from compression, drying agar and streaks in the lamp. The cap keeps a
+        # film that thickens slowly from being learned away.
+        cap = 0.02 if self._ever_moved else 0.005
+        self._blotches = np.clip(self._blotches + np.float32(0.7) * bare * self._last, -cap, cap)
+
+        exposure = self._exposure_at_wall(grey)
+        gained = self._sign * (grey * np.float32(np.exp(-exposure)) - self._grey) / GREY_PER_DENSITY
+        density = _smooth_within(gained - self._blotches, shared)
+        leeway = 0.002 + 0.7 * abs(exposure - self._exposure) + 0.03 * moved
+        self._exposure = exposure
+        noise = self._level(density, bare, leeway, limit=0.03 + 0.7 * abs(exposure))
+        noise = max(noise, 0.005 * moved, 0.0015 * self._ever_moved)
+        self._last = density - _PLANE_TERMS @ self._plane
+        return Change(self._last, noise, self._agar, to_frame)
+
+    def _follow(self, pose: Pose) -> bool:
+        """Whether the dish has moved since the frame before."""
         turned_rad = pose.turn_since_rad(self._pose)
         moved = bool(turned_rad) or pose.slid_since(self._pose)
         self._pose = pose
         self._turn_rad += turned_rad
         self._ever_moved |= moved
-        turn = rotation(self._turn_rad)
-        to_frame = np.column_stack([turn, spot_centre(plate) - turn @ self._centre])
+        return moved
 
-        light = _pull(log_light(plate), to_frame)
-        difference = self._sign * (light - self._light)
-        shared = np.minimum(self._agar, _pull(shrink(plate.agar), to_frame)) > 0.99
-        # A dish that has moved has its wall's shadow in another place.
-        margin = disc(6 if self._ever_moved else 2)
-        shared = cv2.erode(shared.astype(np.uint8), margin) > 0
-
-        bare = shared & (cv2.dilate(grown.astype(np.uint8), disc(6)) == 0)
-        # Blotches come from compression, drying agar and streaks in the lamp. The cap keeps a
-        # film that thickens slowly from being learned away.
-        cap = 0.02 if self._ever_moved else 0.005
-        self._blotches = np.clip(self._blotches + 0.7 * bare * self._last, -cap, cap)
-
-        wall_drift = self._drift_at_wall(difference, light)
-        density = _smooth_within(difference - wall_drift - self._blotches, shared)
-        leeway = 0.002 + 0.7 * abs(wall_drift - self._wall_drift) + 0.03 * moved
-        self._wall_drift = wall_drift
-        noise = self._level(density, bare, leeway, limit=0.03 + 0.7 * abs(wall_drift))
-        noise = max(noise, 0.005 * moved, 0.0015 * self._ever_moved)
-        self._last = density - _PLANE_TERMS @ self._tilt.astype(np.float32)
-        return Change(self._last, noise, self._agar > 0, to_frame)
-
-    def _drift_at_wall(self, difference: FloatArray, light: FloatArray) -> float:
-        """Nothing grows on the wall, so it shows the light even when the agar is covered."""
-        clipped = np.log(250 + _BLACK_LEVEL)
-        unclipped = _WALL & (np.maximum(light, self._light) < clipped)
-        return float(np.median(difference[unclipped])) if unclipped.any() else 0.0
+    def _exposure_at_wall(self, grey: FloatArray) -> float:
+        """The log gain in light. Nothing grows on the wall, so it tells even on a covered plate."""
+        now, then = grey[_WALL], self._grey[_WALL]
+        usable = (np.maximum(now, then) < _CLIPPED) & (np.minimum(now, then) > _TOO_DARK)
+        return float(np.log(np.median(now[usable] / then[usable]))) if usable.any() else 0.0
 
     def _level(self, density: FloatArray, bare: BoolArray, leeway: float, limit: float) -> float:
-        """Moves the plane of bare agar by at most `leeway`, and gives the noise about it.
+        """Moves the plane of bare agar, and gives the noise about it.
 
-        A front may cross most of the bare agar between two frames, so the plane follows only the
-        least dense part, and may not move further than the wall makes likely.
+        A front may cross most of the bare agar between two frames. So the plane may rise by only
+        `leeway` at a time, and `limit` in all: as much as the wall makes likely.
         """
         chosen = np.flatnonzero(bare)[::11]
         if len(chosen) < 150:
             return 0.01 * self._ever_moved
         terms = _PLANE_TERMS.reshape(-1, 3)[chosen]
-        values = density.ravel()[chosen] - terms @ self._tilt
-        step = np.zeros(3)
-        kept = np.ones(len(values), bool)
-        for round_ in range(6):
-            weighted = terms.T * kept
-            stiffness = np.diag([1e-6, 0.01, 0.01]) * (kept.sum() + 1)
-            step = np.linalg.solve(weighted @ terms + stiffness, weighted @ values)
-            step[1:] = np.clip(step[1:], -leeway, leeway)
-            misses = values - terms @ step
-            low, middle = (
-                np.quantile(misses, [0.1, 0.35])
-                if round_ < 3
-                else np.quantile(misses[kept], [0.16, 0.5])
-            )
-            spread = float(middle - low)
-            kept = misses < middle + max(2 * spread, 0.003)
+        step, noise = _fit_floor(terms, density.ravel()[chosen] - terms @ self._plane, leeway)
         if step[0] > leeway:
             # All of it has thickened, and its unevenness is the colony's.
-            return min(spread, 0.25 * leeway)
-        self._tilt += step
-        self._tilt[0] = min(self._tilt[0], limit)
-        return spread
+            return min(noise, 0.25 * leeway)
+        self._plane += step
+        self._plane[0] = min(self._plane[0], limit)
+        return noise
+
+
+def _fit_floor(terms: FloatArray, values: FloatArray, steepest: float) -> tuple[FloatArray, float]:
+    """A plane through the lower values, which are bare agar, and their spread."""
+    kept = np.ones(len(values), bool)
+    for is_rough in (True, True, True, False, False, False):
+        weighted = terms.T * kept
+        stiffness = np.diag([1e-6, 0.01, 0.01]) * (kept.sum() + 1)
+        plane = np.linalg.solve(weighted @ terms + stiffness, weighted @ values)
+        plane[1:] = np.clip(plane[1:], -steepest, steepest)
+        misses = values - terms @ plane
+        if is_rough:
+            low, middle = np.quantile(misses, [0.1, 0.35])
+        else:
+            low, middle = np.quantile(misses[kept], [0.16, 0.5])
+        kept = misses < middle + max(2 * (middle - low), 0.003)
+    return plane, float(middle - low)
 
 
 def _pull(image: FloatArray, to_frame: FloatArray) -> FloatArray:

@@ -1,13 +1,10 @@
-"""The colony as a dish's change shows it, in shrunk views that lie as the reference frame did.
-
-Densities are in natural-log brightness; one grey level on pale agar is about 0.004.
-"""
+"""The colony as a dish's change shows it, in the pixels and densities of `change`."""
 
 import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
-from swarm_assets.plates.change import SIZE, Change, disc
+from swarm_assets.plates.change import SIZE, Change, disc, widened
 from swarm_assets.plates.paths import best_closed_path
 from swarm_assets.plates.resample import directions, rays
 
@@ -32,13 +29,12 @@ class Front:
 
     def advance(self, change: Change, later: Change, outlined: BoolArray) -> BoolArray:
         """The colony, given the next frame too: growth stays, whereas mist and shadows pass."""
-        sure = self._before | (outlined & (change.density > 2 * _PLAIN_GROWTH))
-        plain = self._plain(change, outlined) & (sure | self._plain(later, outlined))
+        plain = self._plain(change, outlined) & (self._before | self._plain(later, outlined))
         self._before = colony = self._joined(plain | self._film(change, later))
         # Blur spreads a steep edge past a low threshold, so the edge goes at half its height.
-        core = cv2.erode(colony.astype(np.uint8), disc(4)) > 0
-        high = change.density > 0.42 * cv2.dilate(change.density, disc(3))
-        steep = cv2.dilate(change.density, disc(3)) > 1.5 * _PLAIN_GROWTH
+        core = ~widened(~colony, 4)
+        crest = cv2.dilate(change.density, disc(3))
+        high, steep = change.density > 0.42 * crest, crest > 1.5 * _PLAIN_GROWTH
         return colony & (core | high | ~steep | self._at_start)
 
     def _plain(self, change: Change, outlined: BoolArray) -> BoolArray:
@@ -57,8 +53,8 @@ class Front:
         excess = np.minimum(change.density - least, later.density - least - thickening)
         evidence = np.clip(excess / _FAINTEST_FILM, -1, 1)
         # Plain growth and its blur say nothing about a film, either way.
-        plain = (change.density > 2 * _PLAIN_GROWTH + 2 * change.noise) | self._at_start
-        evidence[cv2.dilate((plain | self._spot).astype(np.uint8), disc(2)) > 0] = 0
+        plain = (excess > 1.5 * _PLAIN_GROWTH + change.noise) | self._at_start
+        evidence[widened(plain | self._spot, 2)] = 0
         evidence[~change.agar] = 0
         score = np.cumsum(rays(evidence, self._centre, _RADII, _ANGLES), axis=0)
         radii = _RADII[best_closed_path(score, max_jump=6, jump_cost=0.8)]

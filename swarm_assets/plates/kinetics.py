@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from swarm_assets.arrays import FloatArray
+from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.plates.bursts import Burst, find_bursts, scatter_px
 from swarm_assets.plates.features import Features, Profile
 from swarm_assets.plates.plate import Inoculum
@@ -84,6 +85,9 @@ def fit_kinetics(points: Sequence[GrowthPoint]) -> Kinetics:
     radii_px = np.bincount(frame, radii_px) / np.bincount(frame)
     # A spot thickens and creeps by up to about a third before it swarms.
     creep_px = max(0.35 * spot_px, 4 * scatter_px(hours, radii_px), 1.0)
+    in_line = _in_line(radii_px, 2 * creep_px)
+    hours, radii_px = hours[in_line], radii_px[in_line]
+    result = replace(result, frames_fitted=len(hours))
     bursts = find_bursts(hours, radii_px, least_rise_px=creep_px)
     if not bursts:
         return replace(result, speed_px_per_h=0.0, cycles=0, notes=("the front did not advance",))
@@ -98,9 +102,14 @@ def fit_kinetics(points: Sequence[GrowthPoint]) -> Kinetics:
 
 
 def _lasting_from(states: list[bool]) -> int | None:
-    """The first index at which a state holds and does so in most frames from then on."""
-    later_share = np.cumsum(states[::-1])[::-1] / np.arange(len(states), 0, -1)
-    return next((i for i, state in enumerate(states) if state and later_share[i] > 0.5), None)
+    """The first index from which a state holds for three frames, or to the end."""
+    return next((index for index in range(len(states)) if all(states[index : index + 3])), None)
+
+
+def _in_line(radii_px: FloatArray, tolerance_px: float) -> BoolArray:
+    """A curve that never falls is its own running median; a frame spoilt by mist is far from it."""
+    neighbours = sliding_window_view(np.pad(radii_px, 2, mode="edge"), 5)
+    return np.abs(radii_px - np.median(neighbours, axis=1)) <= tolerance_px
 
 
 def _time_to_cover_h(points: Sequence[GrowthPoint]) -> float | None:

@@ -11,7 +11,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, ByteArray
+from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.plates import outline
 from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
 from swarm_assets.plates.flatten import find_plates
@@ -20,7 +20,10 @@ from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Plate
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
 from swarm_assets.plates.tracking import assign_positions, settle
 
-_VISIBLE_SPOT = 0.006
+SHRANK = "colony smaller than in the frame before"
+
+_NOTABLE_FALL = 0.03
+_VISIBLE_SPOT = 0.005
 
 
 def follow(
@@ -58,11 +61,7 @@ def refine(
     if count < 2 or not plates[0].inoculum.radius_px:
         yield from segmentations
         return
-    contrasts = [_spot_contrast(plates[i]) for i in {count // 4, count // 2, count - 1}]
-    clearest = max(contrasts, key=abs)
-    sign = float(np.sign(clearest))
-    least = max(_VISIBLE_SPOT, 0.05 * abs(clearest))
-    first_seen = next((i for i in range(count) if sign * _spot_contrast(plates[i]) > least), None)
+    first_seen, sign = _first_sight(plates)
     if first_seen is None or (first_seen == 0 and _runs_backwards(plates, segmentations, sign)):
         yield from segmentations
         return
@@ -78,11 +77,27 @@ def refine(
     yield from _follow_growth(plates, segmentations, start, colony, sign)
 
 
-def _spot_contrast(plate: Plate) -> float:
-    """Log brightness of the spot against the agar or growth around it."""
+def _first_sight(plates: Sequence[Plate]) -> tuple[int | None, float]:
+    """The first frame that shows the spot, and 1 if growth is lighter than agar or -1 if darker.
+
+    The young spot is the one to ask, since an old one can be paler than the growth around it.
+    """
+    last = len(plates) - 1
+    later = _spot_contrasts(plates[0])
+    for index in range(last + 1):
+        now = later
+        later = _spot_contrasts(plates[min(index + 1, last)])
+        sharp = min(abs(now[0]), abs(later[0])) > _VISIBLE_SPOT and now[0] * later[0] > 0
+        if sharp or min(abs(now[1]), abs(later[1])) > 10 * _VISIBLE_SPOT:
+            return index, float(np.sign(now[0] + later.sum()))
+    return None, 0.0
+
+
+def _spot_contrasts(plate: Plate) -> FloatArray:
+    """The spot's brightness, from 0 to 1, less that of its surroundings and of the whole agar."""
     rows = max(round(plate.inoculum.radius_px / plate.px_per_row), 2)
-    inside, around = plate.polar[rows // 3 : rows], plate.polar[rows + rows // 3 : 3 * rows]
-    return float(np.log((inside.mean() + 0.06) / (around.mean() + 0.06)))
+    spot, around = plate.polar[rows // 3 : rows], plate.polar[rows + rows // 3 : 3 * rows]
+    return spot.mean() - np.array([around.mean(), np.median(plate.grey[plate.agar]) / 255])
 
 
 def _runs_backwards(
@@ -131,6 +146,7 @@ def _follow_growth(
     spot_radius = plate.inoculum.radius_px / plate.dish.px_per_view_pixel / 2
     at_start = shrink(colony) > 0.5
     front = Front(spot_centre(plate), spot_radius, at_start)
+    coverage = colony.sum() / plate.agar.sum()
     later_plate = plates[start + 1]
     later = reference.compare(later_plate, at_start)
     for index in range(start + 1, len(plates)):
@@ -140,7 +156,11 @@ def _follow_growth(
             later_plate = plates[index + 1]
             later = reference.compare(later_plate, front.at_a_glance(change, outlined))
         grown = change.to_view(front.advance(change, later, outlined)) & plate.agar
-        yield _with_colony(plate, found, _amended(found.colony, grown))
+        colony = _amended(found.colony, grown)
+        found = _with_colony(plate, found, colony)
+        earlier_coverage, coverage = coverage, colony.sum() / plate.agar.sum()
+        shrank = coverage < earlier_coverage - _NOTABLE_FALL
+        yield replace(found, flags=(*found.flags, SHRANK)) if shrank else found
 
 
 def _amended(outlined: BoolArray, grown: BoolArray) -> BoolArray:
