@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,19 @@ def swarm():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def undisturbed(swarm, tmp_path_factory):
+    """A data folder whose experiment `lab`, four simulated plates, is measured. Read only."""
+    from swarm_assets_tests.scanned import OPTIONS, save_scans
+
+    folder = DataFolder(tmp_path_factory.mktemp("undisturbed") / "data")
+    swarm(folder, "measure", save_scans(folder.scans / "lab", 4), *OPTIONS)
+    return folder
+
+
+@pytest.fixture
+def measured(undisturbed, tmp_path):
+    """A copy of `undisturbed`, to change."""
+    return DataFolder(shutil.copytree(undisturbed.root, tmp_path / "copy"))

@@ -21,7 +21,9 @@ from swarm_assets.store.folder import DataFolder
 @click.option("--pattern", help="Conditions from file names, such as '{strain}_{dose}_*'.")
 @click.option("--interval-hours", type=float, metavar="N", help="Time between frames of a series.")
 @click.option("--start-hours", type=float, metavar="N", help="Time of the first frame.")
-@click.option("--latest-first/--earliest-first", default=None, help="Order of a stack's pages.")
+@click.option(
+    "--latest-first/--earliest-first", default=None, help="Order of a stack.  [default: by growth]"
+)
 @workers_option
 @cluster_option
 @data_option

@@ -1,7 +1,6 @@
 """What assets are given: `lab`, the data folder, and `workers`, the processes that compute."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 
 import dagster as dg
@@ -23,6 +22,7 @@ class Lab(dg.ConfigurableResource):
     """The data folder."""
 
     data: str = Field(description="Path of the data folder.")
+    _held: ExitStack = PrivateAttr(default_factory=ExitStack)
 
     @property
     def folder(self) -> DataFolder:
@@ -31,18 +31,15 @@ class Lab(dg.ConfigurableResource):
     def experiment(self, experiment_id: str) -> Experiment:
         return load_experiment(self.folder, experiment_id)
 
-    @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator["Lab"]:
+    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
         """A run holds a lock of its own, by which the dead can be told from the living."""
-        if context.run is None:
-            yield self
-            return
-        lock = self.folder.run_lock(context.run.run_id)
-        try:
-            with lock:
-                yield self
-        finally:
-            Path(lock.lock_file).unlink(missing_ok=True)
+        if context.run is not None:
+            lock = self.folder.run_lock(context.run.run_id)
+            self._held.callback(Path(lock.lock_file).unlink, missing_ok=True)
+            self._held.enter_context(lock)
+
+    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
+        self._held.close()
 
 
 class Workers(dg.ConfigurableResource):

@@ -1,15 +1,19 @@
 """Running a job for a command: quietly, in this process, into the history that the UI shows."""
 
 import os
-from collections.abc import Mapping, Sequence
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from sqlalchemy.exc import OperationalError
 
 from swarm_assets.defs.loading import load_definitions
 from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.errors import UserError
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
@@ -53,7 +57,7 @@ def run_job(
     run_config = dg.RunConfig(
         ops=dict(config or {}), loggers={"console": {"config": {"log_level": level}}}
     )
-    with open_instance(folder) as instance:
+    with _explained(folder), open_instance(folder) as instance:
         partitions = job_definition.partitions_def
         if partition is not None and isinstance(partitions, dg.DynamicPartitionsDefinition):
             instance.add_dynamic_partitions(str(partitions.name), [partition])
@@ -63,6 +67,17 @@ def run_job(
             partition_key=partition,
             asset_selection=[dg.AssetKey(name) for name in only] if only else None,
         )
+
+
+@contextmanager
+def _explained(folder: DataFolder) -> Iterator[None]:
+    try:
+        yield
+    except (OperationalError, sqlite3.OperationalError) as error:
+        raise UserError(
+            f"{folder.root} cannot be written to ({getattr(error, 'orig', error)}). Is the disk"
+            " full? Earlier results are intact, and running this again carries on."
+        ) from error
 
 
 def metadata_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:

@@ -7,8 +7,11 @@ import hashlib
 import io
 import json
 import os
+import shutil
+import time
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,6 +23,7 @@ from swarm_assets.arrays import Array
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
+_UNUSED_S = 7 * 24 * 3600
 _MEASURING_CODE = (
     "plates/*.py",
     "plates/read/*.py",
@@ -99,6 +103,16 @@ class Cache:
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **arrays)
         self.write(kind, key, content.getvalue())
+
+    def drop_other_versions(self) -> None:
+        """Free the space of caches that no release installed here has used for a week."""
+        own = Path(self.root)
+        own.mkdir(parents=True, exist_ok=True)
+        os.utime(own)
+        for version in own.parent.iterdir():
+            with suppress(FileNotFoundError):
+                if time.time() - version.stat().st_mtime > _UNUSED_S:
+                    shutil.rmtree(version, ignore_errors=True)
 
     def discard(self, kind: str, key: str) -> None:
         Path(self.path(kind, key)).unlink(missing_ok=True)

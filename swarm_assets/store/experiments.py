@@ -41,11 +41,11 @@ class Experiment:
     model: str | None = None
     dish_mm: float | None = None
     dpi: float | None = None
-    ignore_dpi_tag: bool = False
+    ignore_dpi_tag: bool | None = None
     pattern: str | None = None
     interval_hours: float | None = None
     start_hours: float | None = None
-    latest_first: bool = False
+    latest_first: bool | None = None
     sections: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -176,7 +176,7 @@ def _save(folder: DataFolder, experiment: Experiment) -> None:
     stated = {
         name: check_setting(name, value, f"Experiment {experiment.id}")
         for name, value in settings.items()
-        if value is not None and value is not False
+        if value is not None
     }
     write_atomically(
         settings_path(folder, experiment.id), tomli_w.dumps(stated | experiment.sections)
@@ -194,7 +194,9 @@ def _read_settings(path: Path) -> dict[str, Any]:
     settings: dict[str, Any] = {"sections": {}}
     for spelling, value in document.items():
         name = re.sub(r"[ -]", "_", spelling.strip().lower())
-        if name not in SETTINGS and isinstance(value, dict) and not value.keys() & SETTINGS.keys():
+        if name not in SETTINGS and isinstance(value, dict):
+            if strays := sorted(value.keys() & SETTINGS.keys()):
+                raise UserError(f"{path}: move the line with {strays[0]} above [{spelling}].")
             settings["sections"][name] = value
         else:
             settings[name] = check_setting(name, value, str(path))
@@ -205,8 +207,7 @@ def check_setting(name: str, value: Any, where: str) -> Any:
     kind = SETTINGS.get(name)
     if kind is None:
         raise UserError(
-            f"{where}: {name!r} is not a setting. The settings, which go above any [section], are"
-            f" {', '.join(SETTINGS)}."
+            f"{where}: {name!r} is not a setting. The settings are {', '.join(SETTINGS)}."
         )
     if isinstance(kind, tuple):
         number = value if type(value) in (int, float) else math.nan

@@ -43,12 +43,14 @@ CRASHED = Failure(
 class Pool:
     """`count` local processes (None: one a core; 0: this process), or a dask `cluster`.
 
-    Nothing starts until there is work. Use it as a context manager.
+    Nothing starts until there is work. Use it as a context manager. `require` is called before
+    each item on a cluster, whose workers come and go, and raises if the worker is unfit.
     """
 
     def __init__(self, count: int | None = None, cluster: str | None = None) -> None:
         self._count = min(_cores() if count is None else count, MAX_WORKERS)
         self._cluster = cluster
+        self.require: Callable[[], object] | None = None
         self._executor: Executor | None = None
         self._crashes: tuple[type[BaseException], ...] = (BrokenProcessPool,)
         self._cleanup = ExitStack()
@@ -78,7 +80,7 @@ class Pool:
         """
         if not items:
             return
-        attempt = partial(_attempt, work)
+        attempt = partial(_attempt, work, self.require if self._cluster else None)
         outcomes: Iterator[tuple[Item, Any]]
         if self._cluster:
             outcomes = self._share(attempt, items, CLUSTER_TASKS_AT_ONCE)
@@ -162,7 +164,11 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _attempt(work: Callable[[Item], Result], item: Item) -> Result | Failure:
+def _attempt(
+    work: Callable[[Item], Result], require: Callable[[], object] | None, item: Item
+) -> Result | Failure:
+    if require:
+        require()
     try:
         return work(item)
     except (UserError, OSError, ImportError):

@@ -115,7 +115,7 @@ def _decode(pages: list[Any], least_white: float) -> tuple[ByteArray, float]:
         opacity = pixels.to_bytes(samples[..., colours], pixels.white_level(samples[..., colours]))
     if page.photometric == PHOTOMETRIC.PALETTE and colours == 1:
         palette = page.colormap.T
-        colour = pixels.to_bytes(palette, 65535 if palette.max() > 255 else 255)[colour[..., 0]]
+        colour = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)[colour[..., 0]]
     shallow = page.bitspersample < 8 and page.photometric != PHOTOMETRIC.PALETTE
     white = 2**page.bitspersample - 1 if shallow else max(pixels.white_level(colour), least_white)
     colour = pixels.to_bytes(colour, white)

@@ -53,6 +53,7 @@ def publish(measuring: Measuring) -> Changes:
     for path in unwanted:
         path.unlink(missing_ok=True)
     record_published(folder, experiment, "" if measuring.failures else measuring.fingerprint)
+    measuring.cache.drop_other_versions()
     return Changes(len(changed), len(old.keys() - new.keys()))
 
 

@@ -23,7 +23,7 @@ _LONGEST_NAME_BYTES = 200
 def row_key(measuring: Measuring, plate: StoredPlate) -> str:
     """Changes when any of the plate's rows does."""
     scale, failure = measuring.scales[plate.plate_id], measuring.failures.get(plate.plate_id)
-    stated = (*vars(scale).values(), plate.series, plate.hours, plate.model.name)
+    stated = (*vars(scale).values(), plate.series, plate.step, plate.hours, plate.model.name)
     return key_of(code_version(), plate.result_key, stated, failure and failure.reason)
 
 
@@ -128,6 +128,7 @@ def _plate_row(measuring: Measuring, plate: StoredPlate, result: Result | None) 
         "frame": plate.frame,
         "position": plate.position,
         "series": plate.series,
+        "step": plate.step if plate.series else None,
         "hours": plate.hours,
         "excluded": correction.excluded if correction else None,
         "dish_x_px": dish.x_px,

@@ -19,6 +19,7 @@ from swarm_assets.store.timeline import Timeline
 # One dish in each frame that shows it, earliest first.
 Track = list[StoredPlate]
 _FRAMES_IN_MEMORY = 8
+_FRAMES_SAMPLED = 6
 _KYMOGRAPH_SIZE = (640, 480)
 # Fits of one dish at one resolution differ by less than this.
 _SAME_SIZE = 0.04
@@ -29,6 +30,7 @@ class Moment:
     file: str
     frame: int
     hours: float | None
+    step: int = 0
 
 
 def arrange(
@@ -52,11 +54,39 @@ def arrange(
         times = [moment.hours for moment in moments]
         if None not in times:
             moments.sort(key=lambda moment: moment.hours or 0)
-        elif name and experiment.interval_hours and set(times) == {None}:
-            start_h, step_h = experiment.start_hours or 0, experiment.interval_hours
-            moments = [replace(m, hours=start_h + i * step_h) for i, m in enumerate(moments)]
-        arranged.append((name, moments))
+        elif name and set(times) == {None}:
+            moments = [
+                replace(m, hours=_hours_by_interval(experiment, i)) for i, m in enumerate(moments)
+            ]
+        arranged.append(
+            (name, [replace(m, step=i) for i, m in enumerate(moments)] if name else moments)
+        )
     return arranged
+
+
+def shrinks(tracks: list[Track]) -> bool:
+    """Whether a stack's colonies get steadily smaller, as they do only if it is latest first."""
+    areas = np.zeros(_FRAMES_SAMPLED)
+    for track in tracks:
+        sampled = np.linspace(0, len(track) - 1, _FRAMES_SAMPLED).round().astype(int)
+        areas += [track[i].frame_segmentation().colony.mean() for i in sampled]
+    earlier, later = np.triu_indices(_FRAMES_SAMPLED, 1)
+    change = areas[later] - areas[earlier]
+    steady = -change[change < 0].sum() > 10 * change[change > 0].sum()
+    return bool(steady and areas[0] > 1.5 * areas[-1] + 0.002)
+
+
+def reversed_in_time(experiment: Experiment, track: Track, frame_count: int) -> Track:
+    def turned(plate: StoredPlate) -> StoredPlate:
+        step = frame_count - 1 - plate.step
+        return replace(plate, step=step, hours=_hours_by_interval(experiment, step))
+
+    return [turned(plate) for plate in reversed(track)]
+
+
+def _hours_by_interval(experiment: Experiment, step: int) -> float | None:
+    interval_h = experiment.interval_hours
+    return (experiment.start_hours or 0) + step * interval_h if interval_h else None
 
 
 class _Lazy(Sequence[Any]):

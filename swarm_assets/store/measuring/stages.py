@@ -6,8 +6,9 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
+from swarm_assets.errors import UserError
 from swarm_assets.plates.scale import Scale, ScaleRule
-from swarm_assets.store.cache import Cache
+from swarm_assets.store.cache import Cache, code_version
 from swarm_assets.store.corrections import Corrections, Fingerprints
 from swarm_assets.store.database import select
 from swarm_assets.store.experiments import Experiment, update_experiment
@@ -40,12 +41,13 @@ class Measuring:
     ) -> None:
         self.folder = folder
         self.pool = pool
+        pool.require = partial(_check_worker, str(folder.root), code_version())
         self.cache = Cache.of(folder)
         self.model = find_plate_model(folder.mlflow, experiment.model)
         if experiment.model != self.model.name:
             experiment = update_experiment(folder, experiment.id, model=self.model.name)
         self.experiment = experiment
-        self.rule = ScaleRule(experiment.dish_mm, experiment.dpi, experiment.ignore_dpi_tag)
+        self.rule = ScaleRule(experiment.dish_mm, experiment.dpi, bool(experiment.ignore_dpi_tag))
         self.corrections: Fingerprints = Corrections(folder).fingerprints()
         self.listing = listing or list_scans(folder, experiment)
         files = [*(scan.file for scan in self.listing.scans), *self.listing.rejected]
@@ -115,7 +117,7 @@ class Measuring:
         """The tracks, with each plate's segmentation cached."""
         new = [p for p in self._sound(self.tracks) if not self.cache.has("masks", p.model_key)]
         self.computed["segmented"] = self._for_plates("Segmenting", segment, new, "model_key")
-        tracks = [self._with_refined_keys(track) for track in self.tracks]
+        tracks = [self._with_refined_keys(track) for track in self._in_growing_order()]
         stale = [
             refined
             for track in tracks
@@ -179,6 +181,7 @@ class Measuring:
                     self.located[moment.file].dpi,
                     name,
                     moment.hours,
+                    moment.step,
                 )
                 tracks[position].append(plate)
         return tracks.values()
@@ -197,6 +200,24 @@ class Measuring:
             return plate
         saved = Corrections(self.folder).load(plate.correction_key)
         return plate.with_correction(saved.correction)
+
+    def _in_growing_order(self) -> Iterable[Track]:
+        """Where neither a sheet nor a setting gives the order of a stack, its colonies do."""
+        stacks = defaultdict(list)
+        for track in self.tracks:
+            if track[0].series == track[0].file and self.experiment.latest_first is None:
+                stacks[track[0].file].append(track)
+            else:
+                yield track
+        for file, tracks in stacks.items():
+            count = len(self.located[file].frames)
+            timed = any(
+                self.timeline.hours(file, i, frames=count) is not None for i in range(count)
+            )
+            sound = [track for track in tracks if self._sound([track]) == track]
+            if not timed and series.shrinks(sound):
+                tracks = [series.reversed_in_time(self.experiment, t, count) for t in tracks]
+            yield from tracks
 
     def _with_refined_keys(self, track: Track) -> Track:
         sound = self._sound([track]) if len(track) > 1 else []
@@ -243,6 +264,13 @@ def list_plates(
     listing = Listing(stamps, scans, {}) if rows else None
     measuring = Measuring(folder, experiment, pool or Pool(0), listing)
     return [plate for plate in measuring.plates if plate.plate_id not in measuring.failures]
+
+
+def _check_worker(root: str, version: str) -> None:
+    if not DataFolder(root).experiments.is_dir():
+        raise UserError(f"A worker cannot see {root}. Keep the data on a shared file system.")
+    if code_version() != version:
+        raise UserError("A worker has another release of swarm_assets. Restart it with this one.")
 
 
 def _plates(tracks: Iterable[Track]) -> Iterable[StoredPlate]:

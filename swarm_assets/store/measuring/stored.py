@@ -21,8 +21,8 @@ from swarm_assets.store.scans import Scan
 class StoredPlate:
     """Small enough to list by the thousand and to send to a worker; the methods load the arrays.
 
-    `found` is the machine's dish and inoculum. In a series, `refined_key` names the segmentation
-    that the neighbouring frames helped with.
+    `found` is the machine's dish and inoculum. In a series, `step` is the frame's place in time
+    order, and `refined_key` names the segmentation that the neighbouring frames helped with.
     """
 
     cache: Cache
@@ -35,6 +35,7 @@ class StoredPlate:
     tag_dpi: float | None = None
     series: str | None = None
     hours: float | None = None
+    step: int = 0
     correction: Correction | None = None
     refined_key: str | None = None
 

@@ -50,6 +50,7 @@ PLATES = Table(
         Column("frame", "INTEGER", "Page or frame of the file, in stored order from 0."),
         _POSITION,
         _SERIES,
+        Column("step", "INTEGER", "The frame's place in its series in time order, from 0."),
         Column("hours", "DOUBLE", "Time of the frame, in hours; null unless it was given."),
         Column("status", "VARCHAR", "ok; review, if it has any flag; failed, with no numbers."),
         Column("flags", "VARCHAR", "Reasons to look at the plate, joined by '; '; null if none."),

@@ -1,0 +1,206 @@
+import io
+import struct
+import zlib
+
+import av
+import imagecodecs
+import numpy as np
+import pillow_heif
+import pytest
+import tifffile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
+
+pillow_heif.register_heif_opener()
+
+ROWS, COLUMNS = np.mgrid[:48, :64]
+RGB = np.dstack([4 * COLUMNS, 5 * ROWS, 252 - 2 * (ROWS + COLUMNS)]).astype(np.uint8)
+GREY = RGB[..., 0]
+GREY_RGB = np.dstack([GREY] * 3)
+DEEP = RGB.astype(np.uint16) * 257
+TWELVE_BIT = np.rint(RGB * (4095 / 255)).astype(np.uint16)
+
+
+def with_pillow(mode, **options):
+    return lambda path: Image.fromarray(RGB).convert(mode).save(path, **options)
+
+
+def as_tiff(samples, **options):
+    return lambda path: tifffile.imwrite(path, samples, **options)
+
+
+def write_film(path, frames, **options):
+    with av.open(str(path), "w", options=options) as film:
+        stream = film.add_stream("libx264", rate=1, options={"crf": "5"})
+        stream.height, stream.width = frames[0].shape[:2]
+        for frame in frames:
+            film.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
+        film.mux(stream.encode())
+
+
+def frames_of(path):
+    with open_picture(path) as picture:
+        return [rgb for _, rgb in picture.frames()]
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "expected", "tolerance"),
+    [
+        ("a.png", with_pillow("RGB"), RGB, 0),
+        ("a.png", with_pillow("RGBA"), RGB, 0),
+        ("a.png", lambda p: Image.fromarray(GREY).convert("P").save(p), GREY_RGB, 0),
+        ("a.png", lambda p: p.write_bytes(imagecodecs.png_encode(TWELVE_BIT)), RGB, 0),
+        ("a.png", lambda p: Image.fromarray(DEEP[..., 0]).save(p), GREY_RGB, 0),
+        ("a.BMP", with_pillow("RGB"), RGB, 0),
+        ("a.JPeG", with_pillow("RGB", quality=98), RGB, 2),
+        ("a.jpg", with_pillow("CMYK", quality=98), RGB, 2),
+        ("a.heic", with_pillow("RGB", quality=95), RGB, 3),
+        ("really a png.tif", with_pillow("RGB", format="PNG"), RGB, 0),
+        ("a.tif", with_pillow("CMYK"), RGB, 0),
+        ("a.tif", with_pillow("RGBA", compression="tiff_lzw"), RGB, 0),
+        ("a.tif", lambda p: Image.fromarray(GREY).convert("P").save(p), GREY_RGB, 0),
+        ("a.tif", as_tiff(RGB, compression="jpeg"), RGB, 3),
+        ("a.tif", as_tiff(DEEP, compression="zlib", predictor=True, byteorder=">"), RGB, 0),
+        ("a.tif", as_tiff(TWELVE_BIT, tile=(16, 16), bigtiff=True), RGB, 0),
+        ("a.tif", as_tiff(TWELVE_BIT[..., 0]), GREY_RGB, 0),
+        ("a.tif", as_tiff(255 - GREY, photometric="miniswhite"), GREY_RGB, 0),
+        ("a.tif", as_tiff(GREY > 99, photometric="minisblack"), (GREY_RGB > 99) * 255, 0),
+        ("a.tif", as_tiff(GREY.astype(np.float32) / 255), GREY_RGB, 0),
+        ("a.tif", as_tiff(np.moveaxis(RGB, 2, 0), photometric="rgb", planarconfig=2), RGB, 0),
+        ("a.tif", as_tiff(np.moveaxis(DEEP, 2, 0), imagej=True, metadata={"axes": "CYX"}), RGB, 0),
+    ],
+)
+def test_every_format_gives_the_picture_that_was_saved(tmp_path, name, write, expected, tolerance):
+    write(tmp_path / name)
+    (rgb,) = frames_of(tmp_path / name)
+    assert rgb.dtype == np.uint8
+    assert np.abs(rgb.astype(int) - expected).mean() <= tolerance
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_what_is_transparent_is_white(tmp_path, suffix):
+    Image.fromarray(np.dstack([RGB, (COLUMNS < 32) * np.uint8(255)])).save(tmp_path / f"a.{suffix}")
+    rgb = read_scan(tmp_path / f"a.{suffix}")
+    assert (rgb[:, :32] == RGB[:, :32]).all()
+    assert (rgb[:, 32:] == 255).all()
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif", "jpg", "heic"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_pictures_are_turned_as_a_viewer_turns_them(tmp_path, suffix, orientation):
+    image = Image.fromarray(RGB)
+    image.getexif()[274] = orientation
+    if suffix == "tif":
+        tifffile.imwrite(tmp_path / "a.tif", RGB, extratags=[(274, "H", 1, orientation)])
+    else:
+        image.save(tmp_path / f"a.{suffix}", exif=image.getexif().tobytes(), quality=95)
+    expected = np.asarray(ImageOps.exif_transpose(image))
+    assert np.abs(read_scan(tmp_path / f"a.{suffix}").astype(int) - expected).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "dpi"),
+    [
+        ("a.jpg", with_pillow("RGB", dpi=(400, 400)), 400),
+        ("a.png", with_pillow("RGB", dpi=(400, 400)), 400),
+        ("a.tif", as_tiff(RGB, resolution=(100, 100), resolutionunit="centimeter"), 254),
+        ("a.tif", as_tiff(GREY, imagej=True, resolution=(10, 10), metadata={"unit": "mm"}), 254),
+        ("a.tif", as_tiff(RGB), None),
+        ("a.jpg", with_pillow("RGB"), None),
+        ("a.jpg", with_pillow("RGB", dpi=(300, 600)), None),
+    ],
+)
+def test_resolution_tag(tmp_path, name, write, dpi):
+    write(tmp_path / name)
+    with open_picture(tmp_path / name) as picture:
+        assert picture.dpi == (dpi and pytest.approx(dpi, rel=1e-3))
+
+
+def test_pages_are_frames_and_a_preview_page_is_not(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(DEEP[..., 0])
+        tiff.write(GREY[::4, ::4], subfiletype=1)
+        tiff.write(DEEP[..., 0] // 32)
+    bright, dim = frames_of(tmp_path / "a.tif")
+    assert (bright.max(), dim.max()) == (252, 8)
+    assert (read_scan(tmp_path / "a.tif", 1) == dim).all()
+
+
+def test_film_frames_come_in_order(tmp_path):
+    write_film(tmp_path / "a.mp4", [np.full_like(RGB, level) for level in (40, 120, 200)])
+    levels = [rgb.mean() for rgb in frames_of(tmp_path / "a.mp4")]
+    assert levels == pytest.approx([40, 120, 200], abs=3)
+
+
+NOISE = np.random.default_rng(0).integers(0, 256, (4, 96, 96, 3), np.uint8)
+
+
+@pytest.mark.parametrize("kept", [0.3, 0.6, 0.9])
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        *((f"a.{s}", Image.fromarray(NOISE[0]).save) for s in ("jpg", "png", "bmp", "tif", "heic")),
+        ("a.tif", lambda p: Image.fromarray(NOISE[0]).save(p, compression="tiff_lzw")),
+        ("stack.tif", as_tiff(NOISE, photometric="rgb")),
+        ("stack.tif", as_tiff(NOISE, photometric="rgb", compression="zlib")),
+        ("stack.tif", as_tiff(NOISE, imagej=True)),
+        ("a.mp4", lambda p: write_film(p, NOISE)),
+        ("a.mp4", lambda p: write_film(p, NOISE, movflags="faststart")),
+    ],
+)
+def test_a_truncated_file_is_refused_not_read_in_part(tmp_path, name, write, kept):
+    path = tmp_path / name
+    write(path)
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(UnreadableError, match="Copy it again"):
+        frames_of(path)
+
+
+def test_a_stack_cut_between_pages_is_refused(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", NOISE, photometric="rgb", compression="zlib")
+    with tifffile.TiffFile(tmp_path / "a.tif") as tiff:
+        cut = tiff.pages[2].offset
+    (tmp_path / "a.tif").write_bytes((tmp_path / "a.tif").read_bytes()[:cut])
+    with pytest.raises(UnreadableError, match="ends early"):
+        frames_of(tmp_path / "a.tif")
+
+
+def png_claiming(width, height):
+    content = io.BytesIO()
+    Image.fromarray(RGB).save(content, "PNG")
+    header = b"IHDR" + struct.pack(">II", width, height) + content.getvalue()[24:29]
+    checksum = struct.pack(">I", zlib.crc32(header))
+    return content.getvalue()[:12] + header + checksum + content.getvalue()[33:]
+
+
+def test_the_size_limit_lies_above_an_a3_bed_and_is_checked_before_decoding(tmp_path):
+    (tmp_path / "a3.png").write_bytes(png_claiming(14_031, 19_843))
+    with open_picture(tmp_path / "a3.png") as picture:
+        assert picture.dpi is None
+    (tmp_path / "huge.png").write_bytes(png_claiming(21_000, 20_000))
+    tifffile.imwrite(tmp_path / "huge.tif", shape=(21_000, 20_000), dtype=np.uint8)
+    for name in ("huge.png", "huge.tif"):
+        with pytest.raises(UnreadableError, match="past the limit"), open_picture(tmp_path / name):
+            pass
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    kind=st.sampled_from(["TIFF", "PNG", "JPEG", "BMP"]),
+    damage=st.lists(st.tuples(st.integers(0, 200), st.integers(0, 255)), min_size=1, max_size=4),
+)
+def test_a_damaged_header_is_read_or_refused_with_a_message(tmp_path_factory, kind, damage):
+    saved = io.BytesIO()
+    Image.fromarray(RGB).save(saved, kind)
+    content = bytearray(saved.getvalue())
+    for place, value in damage:
+        content[place % len(content)] = value
+    path = tmp_path_factory.getbasetemp() / "damaged.tif"
+    path.write_bytes(content)
+    try:
+        assert all(rgb.shape[2] == 3 and rgb.dtype == np.uint8 for rgb in frames_of(path))
+    except UnreadableError as error:
+        assert str(error).endswith(".")

@@ -1,0 +1,79 @@
+import ast
+import subprocess
+import sys
+from importlib import resources
+from pathlib import Path
+
+import pytest
+
+import swarm_assets
+from swarm_assets.cli.workspace import WORKSPACE
+
+PACKAGE = Path(swarm_assets.__file__).parent
+LAYERS = [
+    {"errors", "arrays", "__init__"},
+    {"plates", "spectra"},
+    {"models"},
+    {"store"},
+    {"report"},
+    {"defs"},
+    {"review", "definitions"},
+    {"cli"},
+]
+HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
+LOWEST_USER = {"dagster": "defs", "duckdb": "store", "mlflow": "store", "click": "cli"}
+HEAVY = {"torch", "mlflow", "matplotlib", "sklearn", "skimage", "statsmodels", "pandas"}
+
+
+def wrong_way(part, source):
+    """The imports in `source`, even inside functions, that the package `part` may not make."""
+    imported = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            imported += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            imported += [f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names]
+
+    def allowed(name):
+        top, _, rest = name.partition(".")
+        if top == "swarm_assets" and rest:
+            other = rest.split(".")[0]
+            return other == part or HEIGHT[other] < HEIGHT[part]
+        private = top == "dagster" and rest.startswith("_")
+        return top and not private and HEIGHT[part] >= HEIGHT[LOWEST_USER.get(top, "errors")]
+
+    return [name for name in imported if not allowed(name)]
+
+
+def test_imports_point_one_way():
+    faults = {
+        str(path): wrong_way(Path(path.parts[0]).stem, (PACKAGE / path).read_text("utf-8"))
+        for path in (path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
+    }
+    assert {path: names for path, names in faults.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["from swarm_assets import store", "import swarm_assets.spectra.read", "import duckdb"],
+)
+def test_an_import_the_wrong_way_is_seen(line):
+    assert wrong_way("plates", f"def late():\n    {line}")
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [("cli", HEAVY | {"dagster", "numpy", "duckdb"}), ("definitions", HEAVY)],
+)
+def test_starting_up_imports_nothing_heavy(module, unwanted, tmp_path):
+    code = f"import sys, swarm_assets.{module}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=tmp_path)
+    assert unwanted & set(loaded.split()) == set()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_checkout_s_dagster_files_are_those_that_workspaces_get():
+    checkout = Path(__file__).parents[1]
+    packaged = resources.files("swarm_assets.defs").joinpath("dagster.yaml").read_text("utf-8")
+    assert (checkout / "dagster.yaml").read_text("utf-8") == packaged
+    assert (checkout / "workspace.yaml").read_text("utf-8") == WORKSPACE
