@@ -26,7 +26,9 @@ class Pose:
         polar = rays(smooth, np.full(2, (VIEW_SIZE - 1) / 2), _RADII, _ANGLES)
         spectrum = np.fft.rfft(polar)
         # The slowest swings round a dish are the lamp's and the lens's, and do not turn with it.
-        spectrum[:, :5] = 0
+        # Fine marks, which place a turn best, are given more weight than broad ones.
+        swings = np.arange(spectrum.shape[1])
+        spectrum *= np.sqrt(np.minimum(swings, 60) / 15) * (swings >= 5)
         marks = np.fft.irfft(spectrum)
         return cls(plate.dish, np.fft.rfft(marks / (marks.std(axis=1, keepdims=True) + 1)))
 

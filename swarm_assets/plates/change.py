@@ -108,6 +108,12 @@ class Reference:
         self._last = density - _PLANE_TERMS @ self._plane
         return Change(self._last, noise, self._agar, to_frame)
 
+    def mist_cleared(self, plate: Plate) -> bool:
+        """Whether most of the agar is less dense in a later frame."""
+        grey = shrink(plate.grey)
+        gained = self._sign * (grey * np.exp(-self._exposure_at_wall(grey)) - self._grey)
+        return bool(np.median(gained[self._agar]) < -1)
+
     def _follow(self, pose: Pose) -> bool:
         """Whether the dish has moved since the frame before."""
         turned_rad = pose.turn_since_rad(self._pose)

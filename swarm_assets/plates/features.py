@@ -64,8 +64,8 @@ class Features:
 def measure(plate: Plate, segmentation: Segmentation) -> Features:
     colony = segmentation.colony & plate.agar
     px_per_pixel = plate.dish.px_per_view_pixel
-    area_px = np.count_nonzero(colony) * px_per_pixel**2
-    agar_area_px = np.count_nonzero(plate.agar) * px_per_pixel**2
+    area_px = int(np.count_nonzero(colony)) * px_per_pixel**2
+    agar_area_px = int(np.count_nonzero(plate.agar)) * px_per_pixel**2
     equivalent_radius_px = float(np.sqrt(area_px / np.pi))
 
     edge_px = outline.reach_px(plate, colony)
@@ -104,7 +104,7 @@ def measure(plate: Plate, segmentation: Segmentation) -> Features:
         feret_max_px=feret_max_px,
         lopsidedness=lopsidedness,
         lopsided_direction_deg=direction_deg,
-        boundary_count=usual_count if rings or plate.inoculum.radius_px else 0,
+        boundary_count=usual_count if rings or (pieces and plate.inoculum.radius_px) else 0,
         ring_count=len(rings),
         complete_ring_count=sum(ring.complete for ring in rings),
         max_ring_width_px=_widest([ring.mean_width_px for ring in rings if ring.complete]),
@@ -122,17 +122,9 @@ def _lines_px(plate: Plate, boundaries_px: FloatArray, edge_px: FloatArray) -> F
     """The inoculum's edge and then the ring boundaries, as (line, polar angle)."""
     boundaries_px = boundaries_px.reshape(-1, POLAR_ANGLES)
     boundaries_px = boundaries_px[~np.isnan(boundaries_px).all(axis=1)]
-    if np.isnan(edge_px).all() or _is_only_the_front(plate, boundaries_px, edge_px):
+    if np.isnan(edge_px).all():
         boundaries_px = boundaries_px[:0]
     return np.vstack([np.full(POLAR_ANGLES, float(plate.inoculum.radius_px)), boundaries_px])
-
-
-def _is_only_the_front(plate: Plate, boundaries_px: FloatArray, edge_px: FloatArray) -> bool:
-    """An even colony has an edge, but that does not make it a ring."""
-    if len(boundaries_px) != 1:
-        return False
-    inside_edge_px = np.nan_to_num(edge_px) - boundaries_px[0]
-    return bool(np.nanmedian(inside_edge_px) < 0.025 * plate.dish.agar_radius_px)
 
 
 def _centroid_px(plate: Plate, colony: BoolArray) -> FloatArray:

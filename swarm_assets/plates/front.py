@@ -28,8 +28,13 @@ class Front:
         return self._joined(self._plain(change, outlined) | self._film(change, change))
 
     def advance(self, change: Change, later: Change, outlined: BoolArray) -> BoolArray:
-        """The colony, given the next frame too: growth stays, whereas mist and shadows pass."""
-        plain = self._plain(change, outlined) & (self._before | self._plain(later, outlined))
+        """The colony, given the next frame too.
+
+        Growth stays, whereas mist and shadows pass. So what is new must show in the next frame
+        as well, unless this frame's own outline has it.
+        """
+        sure = self._before | (outlined & (change.density > 2 * _PLAIN_GROWTH))
+        plain = self._plain(change, outlined) & (sure | self._plain(later, outlined))
         self._before = colony = self._joined(plain | self._film(change, later))
         # Blur spreads a steep edge past a low threshold, so the edge goes at half its height.
         core = ~widened(~colony, 4)

@@ -65,20 +65,31 @@ def find_inoculum(grey: ByteArray, agar: BoolArray, dish: Dish) -> Inoculum:
             judged.append((candidate.score * (1 if spot else 0.85), candidate, spot))
     (score, best, spot), *rivals = sorted(judged, key=lambda entry: -entry[0])
 
-    if spot is None:
-        x_px, y_px = dish.to_scan(best.centre if best.enclosure > _ENCLOSED else agar_centre)
-        return Inoculum(float(x_px), float(y_px), 0.0, (NO_SPOT,))
-    contested = any(
-        other
-        and rival_score > 0.85 * score
-        and other.radius > 0.7 * spot.radius
-        and np.hypot(*(other.centre - spot.centre)) > spot.radius
-        for rival_score, _, other in rivals
-    )
-    stray = (
-        best.enclosure < _ENCLOSED and np.hypot(*(spot.centre - agar_centre)) > 0.4 * _OUTER_RADIUS
-    )
-    return spot.in_scan(dish, (DOUBTFUL,) if contested or stray else ())
+    enclosed = best.enclosure > _ENCLOSED
+    if spot is not None:
+        others = [(other_score, other) for other_score, _, other in rivals if other]
+        contested = any(
+            other_score > 0.85 * score and _is_another(other, spot) for other_score, other in others
+        )
+        stray = not enclosed and np.hypot(*(spot.centre - agar_centre)) > 0.4 * _OUTER_RADIUS
+        doubtful = contested or stray
+        if enclosed or _solidity(smooth, spot) > (1 if doubtful else 0.3):
+            return spot.in_scan(dish, (DOUBTFUL,) if doubtful else ())
+    x_px, y_px = dish.to_scan(best.centre if enclosed else agar_centre).tolist()
+    return Inoculum(x_px, y_px, 0.0, (NO_SPOT,))
+
+
+def _is_another(other: _Spot, spot: _Spot) -> bool:
+    apart = np.hypot(*(other.centre - spot.centre)) > spot.radius
+    return bool(apart and other.radius > 0.7 * spot.radius)
+
+
+def _solidity(smooth: FloatArray, spot: _Spot) -> float:
+    """Contrast over unevenness: high for a solid disc on agar, low for a letter or a bubble."""
+    inside = rays(smooth, spot.centre, spot.radius * np.linspace(0.2, 0.7, 4), _ANGLES)
+    around = rays(smooth, spot.centre, spot.radius * np.linspace(1.6, 2.4, 4), _ANGLES)
+    unevenness = sum(np.ptp(np.quantile(part, [0.1, 0.9])) for part in (inside, around))
+    return float(abs(inside.mean() - around.mean()) / (unevenness + 0.5))
 
 
 def inoculum_near(plate: Plate, point_px: FloatArray) -> Inoculum | None:

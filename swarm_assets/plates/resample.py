@@ -28,7 +28,7 @@ def square_about(
 
     step = px_per_pixel / factor
     if step > 1.15:
-        binned = np.asarray(cv2.GaussianBlur(binned, (3, 3), 0.4 * np.sqrt(step**2 - 1)))
+        binned = np.asarray(cv2.GaussianBlur(binned, (5, 5), 0.65))
     left, top = (centre_px - start_px + 0.5) / factor - 0.5 - step * (size - 1) / 2
     return np.asarray(
         cv2.warpAffine(

@@ -66,13 +66,13 @@ def refine(
         yield from segmentations
         return
 
-    start = _last_bare_frame(plates, segmentations, first_seen)
+    start = _reference_frame(plates, segmentations, first_seen, sign)
     for index in range(start + 1):
         plate, found = plates[index], segmentations[index]
         colony = found.colony if index >= first_seen else np.zeros_like(found.colony)
-        if index == 0 and colony.any():
-            # Mist on the lid of a dish fresh from the bench clears by the next frame.
-            colony = colony & _within_reach(plate, plates[1], segmentations[1])
+        if colony.any():
+            # These frames have nothing to be compared with, and may be misted.
+            colony = colony & _within_reach(plate, plates[start + 1], segmentations[start + 1])
         yield _with_colony(plate, found, colony)
     yield from _follow_growth(plates, segmentations, start, colony, sign)
 
@@ -112,15 +112,21 @@ def _runs_backwards(
     return bool(colony.any() and np.median(change.density[colony]) < -0.01)
 
 
-def _last_bare_frame(
-    plates: Sequence[Plate], segmentations: Sequence[Segmentation], first_seen: int
+def _reference_frame(
+    plates: Sequence[Plate], segmentations: Sequence[Segmentation], first_seen: int, sign: float
 ) -> int:
-    """The frame to compare with: not the first if that can be helped, as it is often misted."""
-    index = max(first_seen, 1)
-    plate = plates[index]
-    spot_area = np.pi * (plate.inoculum.radius_px / plate.dish.px_per_view_pixel) ** 2
-    only_the_spot = segmentations[index].colony.sum() < 1.5 * spot_area
-    return index if index == 1 and only_the_spot else index - 1
+    """The last frame before the spot shows, or the first after it that is free of mist."""
+    index = max(first_seen - 1, 0)
+    if index == 0 and len(plates) > 2:
+        # A dish fresh from the bench is still drying, so the second frame is better if as bare.
+        plate = plates[1]
+        spot_area = np.pi * (plate.inoculum.radius_px / plate.dish.px_per_view_pixel) ** 2
+        index = int(segmentations[1].colony.sum() < 1.5 * spot_area)
+    while index + 2 < len(plates) and Reference(plates[index], sign).mist_cleared(
+        plates[index + 1]
+    ):
+        index += 1
+    return index
 
 
 def _within_reach(plate: Plate, later: Plate, found: Segmentation) -> BoolArray:
@@ -128,7 +134,7 @@ def _within_reach(plate: Plate, later: Plate, found: Segmentation) -> BoolArray:
     reach_px = np.nan_to_num(outline.reach_px(later, found.colony)).max()
     x, y = plate.dish.to_view(plate.centre_px)
     axis = np.arange(VIEW_SIZE)
-    return np.hypot(axis - x, axis[:, None] - y) <= reach_px / later.dish.px_per_view_pixel + 1
+    return np.hypot(axis - x, axis[:, None] - y) <= reach_px / later.dish.px_per_view_pixel + 2
 
 
 def _follow_growth(
@@ -139,8 +145,6 @@ def _follow_growth(
     sign: float,
 ) -> Iterator[Segmentation]:
     """The frames after `start`, whose colony was `colony`."""
-    if start + 1 == len(plates):
-        return
     reference = Reference(plates[start], sign)
     plate = plates[start]
     spot_radius = plate.inoculum.radius_px / plate.dish.px_per_view_pixel / 2

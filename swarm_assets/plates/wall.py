@@ -156,6 +156,9 @@ class Wall:
         plainest = float(np.median(lines.max(axis=0)[self.in_picture]))
         # The further in, the likelier a faint line is one of the colony's rings.
         least = np.where(depth > 0.88, max(1.5, 0.12 * plainest), max(3, 0.25 * plainest))
+        # A line of the wall has the same agar on either side, unlike the lip of a colony.
+        sides = np.abs(np.roll(self.grey, 3, axis=0) - np.roll(self.grey, -3, axis=0))
+        least = np.where(depth > 0.88, least, np.maximum(least, 0.5 * sides))
         steps = _peaks(self.slope, min(0.35 * self.steepness, 4)) & (depth > 0.89)
         return self._on_circles(_peaks(lines, least)) | self._on_circles(steps)
 
@@ -165,10 +168,10 @@ class Wall:
         glow = float(np.median(unlike_agar[(depth > 0.86) & (depth < 0.97)]))
         if abs(glow) < 60:
             return limits
-        range_nearby = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((11, 3)))
-        hazy = (unlike_agar / glow > 0.45) & (range_nearby > 0.05 * abs(glow)) & (depth > 0.74)
+        range_nearby = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((5, 1)))
+        hazy = (unlike_agar / glow > 0.45) & (range_nearby > 0.025 * abs(glow)) & (depth > 0.74)
         hazy |= _RADII[:, None] >= limits
-        hazy = cv2.morphologyEx(hazy.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((7, 3))) > 0
+        hazy = cv2.morphologyEx(hazy.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 9))) > 0
         return _RADII[::-1][hazy[::-1].argmin(axis=0)] + 1
 
     def _on_circles(self, marks: BoolArray) -> BoolArray:
