@@ -8,6 +8,8 @@ from collections.abc import Iterable
 
 from swarm_assets.store.units import UNIT
 
+FORMULA_START = r"^\s*[=+@-]"
+
 _QUANTITY = re.compile(
     rf"([-+]?(?:\d[\d.,' ]*|\d+p\d+|[.,]\d+)(?:e[-+]?\d{{1,2}})?)(?<![ '])[ _]?({UNIT})?",
     re.IGNORECASE,
@@ -32,7 +34,7 @@ class AmbiguousCell(ValueError):
 
 def as_text_cell(text: str) -> str:
     """Text that a spreadsheet opening our CSV will not run as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if re.match(FORMULA_START, text) else text
 
 
 def unify_spellings(texts: Iterable[str]) -> dict[str, str]:

@@ -1,0 +1,174 @@
+"""`swarm samples`, `swarm report` and `swarm export`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from swarm_assets.cli.options import data_option, workers_option
+from swarm_assets.cli.summary import shown
+from swarm_assets.errors import UserError
+from swarm_assets.store.folder import DataFolder
+
+if TYPE_CHECKING:
+    from swarm_assets.store.experiments import Experiment
+
+FORMATS = ("csv", "xlsx", "parquet", "masks", "rois", "archive")
+_LEVELS_SHOWN = 12
+
+experiment_argument = click.argument("name", metavar="[EXPERIMENT]", required=False)
+
+
+def refresh(folder: DataFolder, experiment: Experiment, workers: int | None) -> None:
+    """Run the measuring job, since an edited sheet may also change series and times."""
+    from swarm_assets.defs.resources import Workers
+    from swarm_assets.defs.running import metadata_of, run_job
+    from swarm_assets.store.samples import is_within_reach
+
+    only = None
+    if not is_within_reach(experiment):
+        click.echo(f"{experiment.source} is out of reach; using the last results.", err=True)
+        only = ["samples", "comparisons", "experiment_report"]
+    result = run_job(
+        folder, "measure", partition=experiment.id, only=only, workers=Workers(count=workers)
+    )
+    if unmatched := metadata_of(result, "samples")["unmatched"]:
+        click.secho(unmatched, fg="yellow", err=True)
+
+
+@click.command()
+@experiment_argument
+@click.option("--pattern", help="Read conditions from file names, such as '{strain}_{dose}_*'.")
+@click.option("--write", is_flag=True, help="Write a starter samples.csv beside the scans.")
+@click.option(
+    "--output",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the starter sheet here instead, as .csv or .xlsx.",
+)
+@workers_option
+@data_option
+def samples(
+    name: str | None,
+    pattern: str | None,
+    write: bool,
+    output: Path | None,
+    workers: int | None,
+    folder: DataFolder,
+) -> None:
+    """Show the plates' conditions, read them from file names, or write a sheet to fill in."""
+    from collections import Counter
+
+    from swarm_assets.store import samples as stored
+    from swarm_assets.store.cells import natural_order
+    from swarm_assets.store.experiments import choose_experiment, update_experiment
+    from swarm_assets.store.scans import require_pictures
+    from swarm_assets.store.timeline import read_timeline
+
+    experiment = choose_experiment(folder, name)
+    if pattern is not None:
+        files = sorted(require_pictures(folder, experiment.source))
+        read_timeline(experiment.source, files, pattern)
+        experiment = update_experiment(folder, experiment.id, pattern=pattern or None)
+    refresh(folder, experiment, workers)
+    columns, values, notes = stored.load_samples(folder, experiment.id)
+    for column in columns:
+        counts = Counter(row[column.name] for row in values.values() if column.name in row)
+        levels = [f"{column.show(v)} ({counts[v]})" for v in sorted(counts, key=natural_order)]
+        more = f", and {len(levels) - _LEVELS_SHOWN} more" * (len(levels) > _LEVELS_SHOWN)
+        click.echo(f"{column.name}: {', '.join(levels[:_LEVELS_SHOWN])}{more}")
+    for line in stored.list_by_kind((n.kind, n.subject) for n in notes if not n.problem):
+        click.echo(line)
+    if write or output:
+        path = stored.write_starter_sheet(folder, experiment, output)
+        click.echo(
+            f"Wrote {shown(path)}. Fill it in, with any columns you like, and keep it beside"
+        )
+        click.echo("the scans as samples.csv or samples.xlsx.")
+    elif not columns:
+        click.echo(f"{experiment.id} has no conditions yet. Add --write, or --pattern.")
+
+
+@click.command()
+@experiment_argument
+@click.option("--by", metavar="COLUMN", help="Add a figure and tests for this grouping.")
+@click.option("--within", metavar="COLUMN", multiple=True, help="Keep these values apart.")
+@click.option("--open", "show", is_flag=True, help="Open the report in the browser.")
+@workers_option
+@data_option
+def report(
+    name: str | None,
+    by: str | None,
+    within: tuple[str, ...],
+    show: bool,
+    workers: int | None,
+    folder: DataFolder,
+) -> None:
+    """Write the experiment's report: one HTML file, and its figures as SVG."""
+    from swarm_assets.cli.compare import make_comparison
+    from swarm_assets.report.compare.request import Request
+    from swarm_assets.report.page import report_path
+    from swarm_assets.store.experiments import choose_experiment
+
+    if within and not by:
+        raise UserError("--within goes with --by.")
+    experiment = choose_experiment(folder, name)
+    if by:
+        make_comparison(folder, [experiment], Request(by, within), workers, keep_saved=True)
+    else:
+        refresh(folder, experiment, workers)
+    path = report_path(folder, experiment.id)
+    click.echo(f"Report:   {shown(path)}\nFigures:  {shown(path.parent / 'figures')}")
+    if show:
+        click.launch(path.as_uri())
+
+
+@click.command()
+@experiment_argument
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    default=["csv", "xlsx"],
+    show_default=True,
+    type=click.Choice([*FORMATS, "all"], case_sensitive=False),
+    help="May be given more than once. archive is the supplement for a paper.",
+)
+@click.option(
+    "--output",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where to write.  [default: exports in the data folder]",
+)
+@workers_option
+@data_option
+def export(
+    name: str | None,
+    formats: tuple[str, ...],
+    output: Path | None,
+    workers: int | None,
+    folder: DataFolder,
+) -> None:
+    """Write tables, masks, ImageJ ROI sets, or one archive for a paper's supplement."""
+    from swarm_assets.report.export import export_experiment
+    from swarm_assets.store.experiments import choose_experiment, load_experiment
+    from swarm_assets.store.workers import Pool
+
+    experiment = choose_experiment(folder, name)
+    place = (output or folder.root / "exports").resolve()
+    # The data folder may itself lie in the folder of scans, and is then passed over.
+    scans = folder.scans if place.is_relative_to(folder.root) else experiment.source.resolve()
+    if place.is_relative_to(scans):
+        raise UserError(f"{place} is among the scans, which are never changed. Choose another.")
+    refresh(folder, experiment, workers)
+    experiment = load_experiment(folder, experiment.id)
+    with Pool(workers) as pool:
+        for kind in FORMATS if "all" in formats else dict.fromkeys(formats):
+            click.echo(
+                f"{kind + ':':10}{shown(export_experiment(folder, experiment, kind, place, pool))}"
+            )
+
+
+COMMANDS = [samples, report, export]

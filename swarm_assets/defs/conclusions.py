@@ -1,0 +1,92 @@
+"""The end of the measuring job: feature_tables → samples → comparisons → experiment_report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import dagster as dg
+
+from swarm_assets.defs.measuring import GROUP, feature_tables
+from swarm_assets.defs.metadata import column_schema, picture
+from swarm_assets.defs.resources import Lab, experiments
+from swarm_assets.report.compare.table import COMPARISONS, update_comparisons
+from swarm_assets.store.links import review_url
+from swarm_assets.store.samples import list_by_kind, update_samples
+
+_STEP: dict[str, Any] = {"partitions_def": experiments, "group_name": GROUP, "code_version": "1"}
+_LARGEST_PREVIEW_BYTES = 300_000
+
+
+def _check(name: str, faults: list[str]) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(
+        check_name=name,
+        passed=not faults,
+        severity=dg.AssetCheckSeverity.WARN,
+        metadata={"faults": "\n".join(faults)},
+    )
+
+
+@dg.asset(
+    **_STEP,
+    deps=[feature_tables],
+    kinds={"duckdb"},
+    check_specs=[
+        dg.AssetCheckSpec(
+            "every_plate_matched",
+            asset="samples",
+            description="Every row of the sheet has its plate, and every plate its conditions.",
+        )
+    ],
+)
+def samples(
+    context: dg.AssetExecutionContext, lab: Lab
+) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
+    """Each plate's conditions, from samples.csv or .xlsx beside the scans and from file names."""
+    found = update_samples(lab.folder, lab.experiment(context.partition_key))
+    unmatched = list_by_kind((note.kind, note.subject) for note in found.notes if note.problem)
+    yield dg.MaterializeResult(
+        metadata={
+            "dagster/row_count": len(found.values),
+            "columns": ", ".join(column.label for column in found.columns),
+            "unmatched": "\n".join(unmatched),
+        }
+    )
+    yield _check("every_plate_matched", unmatched)
+
+
+@dg.asset(
+    **_STEP,
+    deps=[samples],
+    kinds={"duckdb"},
+    metadata={"dagster/column_schema": column_schema(COMPARISONS)},
+    check_specs=[
+        dg.AssetCheckSpec(
+            "every_comparison_made",
+            asset="comparisons",
+            description="Each saved comparison still fits the experiment's conditions.",
+        )
+    ],
+)
+def comparisons(
+    context: dg.AssetExecutionContext, lab: Lab
+) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
+    """The tests that `swarm compare` has saved in the experiment's settings, on today's numbers."""
+    rows, faults = update_comparisons(lab.folder, lab.experiment(context.partition_key))
+    confounded = sum(row["confounded"] for row in rows)
+    yield dg.MaterializeResult(metadata={"dagster/row_count": len(rows), "confounded": confounded})
+    yield _check("every_comparison_made", faults)
+
+
+@dg.asset(**_STEP, deps=[feature_tables, samples, comparisons])
+def experiment_report(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+    """One HTML file that can be mailed: figures, tests, a gallery of overlays and the methods."""
+    from swarm_assets.report.page import report_path, write_report
+
+    figures = write_report(lab.folder, lab.experiment(context.partition_key))
+    metadata: dict[str, Any] = {
+        "report": dg.MetadataValue.path(report_path(lab.folder, context.partition_key)),
+        "figures": len(figures),
+        "check and correct": dg.MetadataValue.url(review_url(context.partition_key)),
+    }
+    if figures and len(figures[0].svg) < _LARGEST_PREVIEW_BYTES:
+        metadata["preview"] = picture(figures[0].svg.encode(), "image/svg+xml")
+    return dg.MaterializeResult(metadata=metadata)

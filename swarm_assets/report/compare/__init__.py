@@ -1,0 +1,1 @@
+"""From measured plates and their conditions to groups, differences and trends."""

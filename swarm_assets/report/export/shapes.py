@@ -1,0 +1,139 @@
+"""Colonies and boundaries in the scan's own pixels: as PNG masks, and as ImageJ ROI sets."""
+
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from roifile import ROI_TYPE, ImagejRoi, roiwrite
+
+from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.errors import UserError
+from swarm_assets.plates.plate import POLAR_ANGLES, Plate
+from swarm_assets.plates.scan_shapes import trace_to_lines
+from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.store.experiments import Experiment
+from swarm_assets.store.files import replacing, write_atomically
+from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.measuring import StoredPlate, list_plates
+from swarm_assets.store.measuring.rows import short_name
+from swarm_assets.store.workers import Failure, Pool
+
+# ImageJ puts a pixel's centre at +0.5 in an area selection, and at the whole number in a line.
+_AREA_OFFSET_PX = 0.5
+_MOVE, _LINE, _CLOSE = 0, 1, 4
+
+
+def write_shapes(
+    folder: DataFolder, experiment: Experiment, place: Path, kind: str, pool: Pool
+) -> list[str]:
+    """`kind` is masks or rois. Returns the names of the files written."""
+    by_file = defaultdict(list)
+    for plate in list_plates(folder, experiment, pool):
+        by_file[plate.file].append(plate)
+    work = partial(_write_masks if kind == "masks" else _write_rois, place)
+    written = []
+    for plates, names in pool.map(work, list(by_file.values()), f"Writing {kind}"):
+        if isinstance(names, Failure):
+            raise UserError(f"{plates[0].file}: its {kind} could not be made: {names.reason}")
+        written += names
+    return written
+
+
+def colony_in_scan(plate: Plate, segmentation: Segmentation) -> ByteArray:
+    """255 on the colony and 0 elsewhere, at the size of the scan."""
+    step, (left, top) = 1 / plate.dish.px_per_view_pixel, plate.dish.to_view(np.zeros(2))
+    mask = cv2.warpAffine(
+        (segmentation.colony & plate.agar).astype(np.uint8) * 255,
+        np.array([[step, 0, left], [0, step, top]]),
+        (plate.scan_width_px, plate.scan_height_px),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+    )
+    return np.asarray(cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY, mask)[1])
+
+
+def boundaries_in_scan(plate: Plate, segmentation: Segmentation) -> ByteArray:
+    """255 on lines one pixel wide."""
+    mask = np.zeros((plate.scan_height_px, plate.scan_width_px), np.uint8)
+    for radii_px in segmentation.boundaries_px:
+        lines = [np.rint(line).astype(np.int32) for line in trace_to_lines(plate, radii_px)]
+        cv2.polylines(mask, lines, False, 255)
+    return mask
+
+
+def _label(stored: StoredPlate, plates: list[StoredPlate]) -> str:
+    """What tells a plate from the others of its file, with a space after it."""
+    frame = f"frame {stored.frame:03} " * any(plate.frame for plate in plates)
+    return frame + f"dish {stored.position} " * any(plate.position > 1 for plate in plates)
+
+
+def _write_masks(place: Path, plates: list[StoredPlate]) -> list[str]:
+    names = []
+    for stored in plates:
+        plate = stored.plate()
+        segmentation = stored.segmentation(plate)
+        for part, draw in (("colony", colony_in_scan), ("boundaries", boundaries_in_scan)):
+            names.append(f"{short_name(stored.file)} {_label(stored, plates)}{part}.png")
+            png = cv2.imencode(".png", draw(plate, segmentation))[1]
+            write_atomically(place / names[-1], png.tobytes(), durable=False)
+    return names
+
+
+def _write_rois(place: Path, plates: list[StoredPlate]) -> list[str]:
+    rois = []
+    for stored in plates:
+        plate = stored.plate()
+        for name, roi in plate_rois(plate, stored.segmentation(plate)).items():
+            roi.name = _label(stored, plates) + name
+            roi.position = (stored.frame + 1) * any(each.frame for each in plates)
+            rois.append(roi)
+    name = f"{short_name(plates[0].file)} RoiSet.zip"
+    with replacing(place / name, durable=False) as unfinished:
+        roiwrite(unfinished, rois, mode="w")
+    return [name]
+
+
+def plate_rois(plate: Plate, segmentation: Segmentation) -> dict[str, ImagejRoi]:
+    rois = {"agar": _area(_outlines_px(plate, plate.agar))}
+    if outlines_px := _outlines_px(plate, segmentation.colony & plate.agar):
+        rois["colony"] = _area(outlines_px)
+    if plate.inoculum.radius_px:
+        rois["inoculum"] = _area([plate.points_px(np.full(POLAR_ANGLES, plate.inoculum.radius_px))])
+    traced = [radii_px for radii_px in segmentation.boundaries_px if np.isfinite(radii_px).any()]
+    for number, radii_px in enumerate(traced, start=1):
+        lines_px = trace_to_lines(plate, radii_px)
+        for part, line_px in enumerate(lines_px, start=1):
+            roi = ImagejRoi.frompoints(line_px)
+            roi.roitype = ROI_TYPE.FREELINE
+            rois[f"boundary_{number}" + f" part {part}" * (len(lines_px) > 1)] = roi
+    return rois
+
+
+def _outlines_px(plate: Plate, mask: BoolArray) -> list[FloatArray]:
+    """Between the pixels inside and outside, so that they enclose the area that was measured."""
+    from skimage.measure import find_contours
+
+    contours = find_contours(np.pad(mask, 1), 0.5)
+    return [plate.dish.to_scan(contour[:-1, ::-1] - 1) for contour in contours]
+
+
+def _area(outlines_px: list[FloatArray]) -> ImagejRoi:
+    """Several outlines make a composite selection, in which one inside another is a hole."""
+    outlines_px = [outline_px + _AREA_OFFSET_PX for outline_px in outlines_px]
+    roi = ImagejRoi.frompoints(np.concatenate(outlines_px))
+    if len(outlines_px) == 1:
+        return roi
+    steps = []
+    for outline_px in outlines_px:
+        kinds = [_MOVE] + [_LINE] * (len(outline_px) - 1)
+        steps += [*np.column_stack([kinds, outline_px]).ravel(), _CLOSE]
+    return ImagejRoi(
+        roitype=ROI_TYPE.RECT,
+        left=roi.left,
+        top=roi.top,
+        right=roi.right,
+        bottom=roi.bottom,
+        shape_roi_size=len(steps),
+        multi_coordinates=np.array(steps, np.float32),
+    )

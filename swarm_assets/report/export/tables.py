@@ -1,0 +1,105 @@
+"""One experiment's tables, tidy: each row carries its plate's name and conditions."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import duckdb
+
+from swarm_assets.errors import UserError
+from swarm_assets.report.compare.table import COMPARISONS
+from swarm_assets.store import workbooks
+from swarm_assets.store.cells import FORMULA_START
+from swarm_assets.store.database import connect, identifier, literal, table_names
+from swarm_assets.store.files import replacing
+from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.measuring import tables as measured
+from swarm_assets.store.samples import SAMPLE_COLUMNS, SAMPLE_NOTES, load_samples
+
+# Hundreds of rows for each plate: too many for a workbook, or to repeat the conditions on.
+_LONG = (measured.TRACES.name, measured.PROFILES.name)
+_TABLES = (*measured.BY_PLATE, *measured.BY_EXPERIMENT, COMPARISONS, SAMPLE_COLUMNS, SAMPLE_NOTES)
+_ABOUT_THE_PLATE = ("file", "frame", "position", "hours", "status", "excluded")
+# These mean nothing outside the data folder.
+_PRIVATE = ("overlay", "thumbnail", "kymograph", "result_key", "modified_ns")
+_ORDER = ("plate_id", "trace", "series", "file", "position", "direction_deg", "ring", "angle_deg")
+_ORDER_WITHIN = ("radius_px", "start_h")
+
+
+def _queries(
+    session: duckdb.DuckDBPyConnection, folder: DataFolder, experiment: str
+) -> dict[str, str]:
+    """The SQL for each table that has rows, and for `columns`, which defines their columns."""
+    conditions = load_samples(folder, experiment).columns
+    present = table_names(session)
+    if measured.PLATES.name not in present:
+        raise UserError(f"{experiment} has no results yet. Run `swarm measure {experiment}`.")
+    queries, dictionary = {}, []
+    for table in (table for table in _TABLES if table.name in present):
+        own = [column.name for column in table.columns if column.name not in _PRIVATE]
+        chosen = [f"t.{identifier(name)}" for name in own]
+        source, owner = f"{table.name} t", "t"
+        if "experiment" not in own:
+            source, owner = f"{source} JOIN plates p USING (plate_id)", "p"
+            chosen[1:1] = [f"p.{name}" for name in _ABOUT_THE_PLATE if table.name not in _LONG]
+        if conditions and "plate_id" in own and table.name not in _LONG:
+            taken = {*own, *_ABOUT_THE_PLATE}
+            source += " LEFT JOIN samples s ON s.plate_id = t.plate_id"
+            chosen[1:1] = [
+                f"s.{identifier(c.name)}::{'DOUBLE' if c.numeric else 'VARCHAR'}"
+                f" AS {identifier('sample_' * (c.name in taken) + c.name)}"
+                for c in conditions
+            ]
+        order = [f"t.{name}" for name in (*_ORDER, *_ORDER_WITHIN) if name in own] or ["t.rowid"]
+        query = f"SELECT {', '.join(chosen)} FROM {source}"
+        query += f" WHERE {owner}.experiment = {literal(experiment)}"
+        if table is measured.PLATES or session.execute(f"{query} LIMIT 1").fetchall():
+            queries[table.name] = f"{query} ORDER BY {', '.join(order)}"
+            dictionary += [(table.name, c.name, c.comment) for c in table.columns if c.name in own]
+    dictionary += [("plates", c.name, f"Condition: {c.label}.") for c in conditions]
+    values = ", ".join(f"({', '.join(map(literal, entry))})" for entry in dictionary)
+    return queries | {"columns": f'FROM (VALUES {values}) AS t("table", "column", meaning)'}
+
+
+def write_tables(folder: DataFolder, experiment: str, place: Path, kind: str) -> list[str]:
+    """A file for each table, in `kind` csv or parquet. Returns their names."""
+    with connect(folder) as session:
+        queries = _queries(session, folder, experiment)
+        for name, query in queries.items():
+            if kind == "csv":
+                query = _with_text_kept(session, query)
+            with replacing(place / f"{name}.{kind}") as partial:
+                try:
+                    session.execute(f"COPY ({query}) TO {literal(str(partial))} (FORMAT {kind})")
+                except duckdb.IOException as error:
+                    raise UserError(f"{place} could not be written: {error}") from error
+    return [f"{name}.{kind}" for name in queries]
+
+
+def _with_text_kept(session: duckdb.DuckDBPyConnection, query: str) -> str:
+    """With an apostrophe before any text that a spreadsheet would run as a formula."""
+    relation = session.sql(query)
+    chosen = [
+        f"regexp_replace({name}, {literal(FORMULA_START)}, '''\\0') AS {name}"
+        if str(kind) == "VARCHAR"
+        else name
+        for name, kind in zip(map(identifier, relation.columns), relation.types, strict=True)
+    ]
+    return f"SELECT {', '.join(chosen)} FROM ({query})"
+
+
+def write_xlsx(folder: DataFolder, experiment: str, path: Path) -> Path:
+    with connect(folder) as session, replacing(path) as partial:
+        queries = _queries(session, folder, experiment)
+        pages = {name: query for name, query in queries.items() if name not in _LONG}
+        for name, query in pages.items():
+            if len(session.sql(query)) >= workbooks.MAX_ROWS:
+                raise UserError(f"{name} has more rows than Excel can hold. Use --format csv.")
+        workbooks.write_workbook(partial, {name: _rows(session, q) for name, q in pages.items()})
+    return path
+
+
+def _rows(session: duckdb.DuckDBPyConnection, query: str) -> Iterator[Sequence[object]]:
+    session.execute(query)
+    yield [column[0] for column in session.description]
+    while rows := session.fetchmany(5000):
+        yield from rows
