@@ -15,16 +15,18 @@ _SCORES_SHOWN = ("colony_dice", "boundary_f1", "dice", "accuracy", "sample_accur
 
 
 @click.command()
-@click.argument("action", type=click.Choice(["list", "promote", "rollback"]), default="list")
+@click.argument("action", type=click.Choice(["list", "promote", "rollback", "ui"]), default="list")
 @click.argument("name", required=False)
+@click.option("--port", type=click.IntRange(1, 65535), default=5050, help="For ui.")
 @data_option
-def models(action: str, name: str | None, folder: DataFolder) -> None:
+def models(action: str, name: str | None, port: int, folder: DataFolder) -> None:
     """List the models, or choose the default.
 
     \b
     swarm models promote NAME    make NAME the default
     swarm models rollback        undo the last promotion of a plate model
     swarm models rollback raman  undo the last promotion of a Raman model
+    swarm models ui              every run's curves and pictures, in MLflow
 
     The default plate model is for new experiments: each existing one keeps its own.
     """
@@ -34,6 +36,10 @@ def models(action: str, name: str | None, folder: DataFolder) -> None:
     registry = Registry(folder.mlflow)
     if action == "list":
         _list(folder, registry)
+        return
+    if action == "ui":
+        click.echo(f"MLflow is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
+        registry.serve_ui(port)
         return
     if action == "rollback":
         task = (name or TASK).lower()
@@ -94,8 +100,6 @@ def _list(folder: DataFolder, registry: "Registry") -> None:
     rows = [row(label, TASK, "built in", {}) for label in (PLATE_NET, CLASSICAL)]
     trained = registry.versions()
     print_table(rows + [row(v.label, v.task, v.created[:10], v.scores) for v in trained])
-    if trained:
-        click.echo(f'Runs and curves: mlflow ui --backend-store-uri "{registry.tracking_uri}"')
 
 
 COMMANDS = [models]

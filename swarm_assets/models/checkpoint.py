@@ -50,4 +50,9 @@ def load_checkpoint(path: Path, model: nn.Module, optimiser: torch.optim.Optimiz
     best_weights = groups.pop("best", {})
     state = {int(index): members for index, members in groups.items()}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+    # Files are row-major, and fused optimisers take their state to be laid out as its parameter.
+    for parameter, members in optimiser.state.items():
+        for name, tensor in members.items():
+            if tensor.ndim:
+                members[name] = torch.empty_like(parameter).copy_(tensor)
     return Progress(**figures, best_weights=best_weights)

@@ -6,6 +6,8 @@ import logging
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -114,6 +116,9 @@ class Registry(Catalogue):
         for file_name, content in files.items():
             write_atomically(folder / file_name, content)
         with self._lock():
+            # A run that was killed after this point comes here again when it resumes.
+            if same := [version for version in self.versions(name) if version.folder == folder]:
+                return same[0]
             if all(model.name != name for model in client.search_registered_models()):
                 client.create_registered_model(name, tags={"task": task})
             version = int(client.create_model_version(name, folder.as_uri(), run.id).version)
@@ -155,6 +160,14 @@ class Registry(Catalogue):
         with self._lock():
             self._set_promotions(client, task, self.promotions(task)[:-1])
         return self.default(task)
+
+    def serve_ui(self, port: int) -> None:
+        """Run MLflow's own page on loopback until it is interrupted."""
+        store = ["--backend-store-uri", self.client.tracking_uri, "--no-serve-artifacts"]
+        where = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
+        quiet = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        if subprocess.call([sys.executable, "-m", "mlflow", "server", *store, *where], env=quiet):
+            raise UserError(f"MLflow's page stopped. If port {port} is taken, give another --port.")
 
     @property
     def _database(self) -> Path:

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -69,8 +73,44 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path):
     assert epochs == [2, 3, 4]
 
 
+def test_a_fused_optimiser_resumes_on_channels_last_weights(tmp_path):
+    def train(*epochs, checkpoint=None):
+        for most in epochs:
+            torch.manual_seed(0)
+            model = nn.Conv2d(3, 4, 3).to(memory_format=torch.channels_last)
+            optimiser = torch.optim.Adam(model.parameters(), 0.1, fused=True)
+            fit(model, pictures, squared_error, optimiser, Plan(most), checkpoint=checkpoint)
+        return model.weight.tolist()
+
+    def pictures(rng):
+        return [(torch.rand(2, 3, 5, 5), torch.rand(2, 4, 3, 3))]
+
+    assert train(1, 3, checkpoint=tmp_path / "state.safetensors") == train(3)
+
+
 def test_divergence_is_an_error():
     model, _ = fresh()
     optimiser = torch.optim.SGD(model.parameters(), 1e6)
     with pytest.raises(UserError, match="diverged"):
         fit(model, line_batches, squared_error, optimiser, Plan(epochs=2))
+
+
+def test_a_killed_process_carries_on(tmp_path):
+    program = """
+import os, pathlib, sys
+from swarm_assets_tests.models.test_training import *
+
+def die(epoch, metrics):
+    if epoch == 2:
+        os.kill(os.getpid(), 9)
+
+model, optimiser = fresh()
+path = pathlib.Path(sys.argv[1])
+fit(model, line_batches, squared_error, optimiser, Plan(4), checkpoint=path, on_epoch=die)
+"""
+    checkpoint, epochs = tmp_path / "state.safetensors", []
+    subprocess.run([sys.executable, "-c", program, checkpoint], cwd=Path(__file__).parents[2])
+    model, optimiser = fresh()
+    options = {"checkpoint": checkpoint, "on_epoch": lambda epoch, _: epochs.append(epoch)}
+    history = fit(model, line_batches, squared_error, optimiser, Plan(4), **options)
+    assert (epochs, len(history.training_loss)) == ([2, 3], 4)

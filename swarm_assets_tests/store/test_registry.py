@@ -16,7 +16,8 @@ def original(tmp_path_factory):
         with registry.run(name, {"epochs": 2}, seed=seed, fingerprint="abc") as run:
             run.log_epoch(0, {"loss": 0.5})
             files = {"model.onnx": bytes([seed])}
-            registry.register(run, name, files, task="plates", scores={"dice": 0.9})
+            first, again = (registry.register(run, name, files, task="plates") for _ in range(2))
+            assert first == again
     return registry
 
 
