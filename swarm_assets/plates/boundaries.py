@@ -1,5 +1,7 @@
 """Ring boundaries from a polar map of how much each place looks like one."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,7 @@ _DEGREES = np.arange(360)
 _CLEARANCE_ROWS = 5
 # Room past the rim, for a boundary that leaves the agar and comes back.
 _SPARE_ROWS = 3 * _CLEARANCE_ROWS
+_FORK_ROWS = 12
 _PRESENT = 0.3
 _LONGEST_BRIDGE_DEG = 45
 _SHORTEST_ARC_DEG = 21
@@ -24,6 +27,8 @@ def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -
     `evidence` runs from 0 to 1. `ridge` peaks on the same lines, and places them between rows.
     """
     evidence = (evidence * plate.polar_agar).astype(np.float32)
+    # The inoculum spot's own edge is a step too, but not a ring boundary.
+    evidence[: round(1.2 * plate.inoculum.radius_px / plate.px_per_row) + 4] = 0
     by_degree = np.pad((evidence[:, ::2] + evidence[:, 1::2]) / 2, ((0, _SPARE_ROWS), (0, 0)))
     on_agar = np.pad(plate.polar_agar[:, ::2], ((0, _SPARE_ROWS), (0, 0)))
     rows = np.arange(len(by_degree))[:, None]
@@ -43,7 +48,7 @@ def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -
         score[near & present & (np.abs(rows - path) <= 3)] = FORBIDDEN
     found.sort(key=lambda item: item[0])
     lines = np.reshape([radii for _, radii in found], (-1, POLAR_ANGLES))
-    return _uncrossed(lines) * plate.px_per_row
+    return _without_inner_arcs(_inner_rings_first(_uncrossed(lines)), plate) * plate.px_per_row
 
 
 def _uncrossed(lines: FloatArray) -> FloatArray:
@@ -51,6 +56,29 @@ def _uncrossed(lines: FloatArray) -> FloatArray:
     by_angle, ordered = lines.T.copy(), np.sort(lines.T, axis=1)
     by_angle[np.isfinite(by_angle)] = ordered[np.isfinite(ordered)]
     return by_angle.T
+
+
+def _inner_rings_first(lines: FloatArray) -> FloatArray:
+    """Where a line forks, the inner branch carries on the ring, and the outer is a new one."""
+    for inner, outer in pairwise(lines):
+        gap = np.isnan(inner) & np.isfinite(outer)
+        ends = np.isfinite(inner) & (np.roll(gap, 1) | np.roll(gap, -1))
+        if ends.any() and (np.abs(outer - inner)[ends] < _FORK_ROWS).all():
+            inner[gap], outer[gap] = outer[gap], np.nan
+    return lines
+
+
+def _without_inner_arcs(lines: FloatArray, plate: Plate) -> FloatArray:
+    """A short arc inside a whole ring is a band within a terrace, and would shift the numbering."""
+    found = np.isfinite(lines)
+    room = plate.polar_agar.sum(axis=0) > _mean_rows(lines)[:, None]
+    whole = found.sum(axis=1) > 0.6 * room.sum(axis=1)
+    inside_a_whole_one = np.cumsum(whole[::-1])[::-1] > 0
+    return lines[(whole | ~inside_a_whole_one) & (found.sum(axis=1) >= 2 * _LEAST_TOTAL_DEG)]
+
+
+def _mean_rows(lines: FloatArray) -> FloatArray:
+    return np.nansum(lines, axis=1) / np.maximum(np.isfinite(lines).sum(axis=1), 1)
 
 
 def around(values: FloatArray, width: int) -> FloatArray:

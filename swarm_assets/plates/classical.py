@@ -21,7 +21,7 @@ _ROWS = np.arange(POLAR_ROWS, dtype=np.float32)[:, None]
 _FAINTEST_STEP_PER_ROW = 0.0016
 _FAINTEST_TEXTURE = 0.00125
 _FAINTEST_FILM = 0.022
-_FAINTEST_RISE = 0.012
+_FAINTEST_RISE = 0.008
 _OPAQUE_DENSITY = 0.5
 _ROOM_ROWS = 35
 _SLIVER_ROWS = 24
@@ -33,7 +33,7 @@ def segment(plate: Plate) -> Segmentation:
     rim_rows = plate.polar_agar.sum(axis=0)
     step = _outward_step(density)
     evidence = _step_evidence(step, plate.polar_agar)
-    evidence *= (1.2 * spot_rows + 3 < _ROWS) & (rim_rows - 5 > _ROWS)
+    evidence *= rim_rows - 5 > _ROWS
     traced_rows = trace_boundaries_px(plate, evidence, step) / plate.px_per_row
     edge_rows = _terrace_edges(traced_rows, spot_rows, rim_rows)
     edges_px = edge_rows[1:] * plate.px_per_row
@@ -45,7 +45,7 @@ def segment(plate: Plate) -> Segmentation:
         has_room = np.mean(rim_rows - edge_rows[-1] > _ROOM_ROWS) > 0.4
         front_rows = np.nan_to_num(edge_rows[-1], nan=POLAR_ROWS) + has_room * POLAR_ROWS
     elif known_rows.any():
-        growth = _growth_evidence(density, smooth, known_rows, rim_rows)
+        growth = _growth_evidence(plate, density, smooth, known_rows)
         front_rows = _front_rows(growth, evidence, known_rows, rim_rows)
     else:
         front_rows = np.full(POLAR_ANGLES, -1.0)
@@ -76,15 +76,12 @@ def _terrace_edges(traced_rows: FloatArray, spot_rows: float, rim_rows: IntArray
     """The spot's edge, then the traced lines that build on it; the rest are glare or scratches."""
     edges = [np.full(POLAR_ANGLES, spot_rows)]
     inner_rows, widest_rows = edges[0], 0.0
-    for index, rows in enumerate(traced_rows):
+    for rows in traced_rows:
         width_rows = float(np.nanmedian(rows - inner_rows))
         has_agar = inner_rows + width_rows < rim_rows - 5
         whole = np.isfinite(rows).sum() > 0.7 * has_agar.sum() > 0.35 * POLAR_ANGLES
         in_step = width_rows < max(3.5 * widest_rows, 100 if len(edges) == 2 else 0)
-        may_be_front = len(edges) > 1 and (
-            index == len(traced_rows) - 1 or np.isfinite(traced_rows[index + 1 :]).mean() < 0.5
-        )
-        if (whole or may_be_front) and (in_step or len(edges) == 1):
+        if whole if len(edges) == 1 else in_step:
             edges.append(rows)
             inner_rows, widest_rows = np.fmax(inner_rows, rows), max(widest_rows, width_rows)
     return np.array(edges)
@@ -107,13 +104,14 @@ def _is_another_terrace(density: FloatArray, edge_rows: FloatArray, rim_rows: In
     rise = at(0.4 * (last_rows + 9) + 0.6 * (rim_rows[angles] - 8)) - start
     drop = np.median(at(last_rows - 4) - start)
     thinner = np.median(at(0.8 * previous_rows + 0.2 * last_rows) - start)
-    return bool(np.quantile(rise, 0.25) > max(_FAINTEST_RISE, 0.15 * drop) and thinner < 0.7 * drop)
+    return bool(np.quantile(rise, 0.25) > max(_FAINTEST_RISE, 0.12 * drop) and thinner < 0.7 * drop)
 
 
 def _growth_evidence(
-    density: FloatArray, smooth: FloatArray, known_rows: FloatArray, rim_rows: IntArray
+    plate: Plate, density: FloatArray, smooth: FloatArray, known_rows: FloatArray
 ) -> FloatArray:
     """From -1 for bare agar to 1 for growth, by fine texture or by density."""
+    rim_rows = plate.polar_agar.sum(axis=0)
     clear_of_wall = rim_rows - 7 > _ROWS
     beyond = clear_of_wall & (known_rows + 5 < _ROWS)
     if beyond.sum() < 500:
@@ -127,7 +125,11 @@ def _growth_evidence(
     grain = np.abs(blur(density, 1.2, 0.5) - blur(density, 1.2, 2.5)) / _FAINTEST_TEXTURE
     levels = np.clip(np.sqrt(grain) * 60, 1, 255).astype(np.uint8)
     texture = (cv2.medianBlur(levels, 11) / np.float32(60)) ** 2
-    least_texture = max(1, 20 * (contrast - 0.25), 2.2 * np.quantile(texture[beyond][::7], 0.25))
+    # Rounding to whole grey levels is a texture too, and a coarser one on dark agar.
+    rounding = 0.7 / max(float(plate.polar[beyond].mean()), 0.1)
+    least_texture = max(
+        1, rounding, 20 * (contrast - 0.25), 2.2 * np.quantile(texture[beyond][::7], 0.25)
+    )
     growth = np.maximum(film / least_film - 1, 2 * np.log(texture / least_texture)).clip(-1, 1)
     # The last rows are shaded by the wall, so they follow what lies just inside them.
     last = growth[np.maximum(rim_rows - 10, 0), np.arange(POLAR_ANGLES)]

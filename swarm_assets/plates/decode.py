@@ -13,20 +13,40 @@ def decode(
     plate: Plate, colony_probability: FloatArray, boundary_probability: FloatArray
 ) -> Segmentation:
     """Both maps are polar, of any shape, and span what `Plate.unroll` does."""
-    colony = _attached(plate, plate.roll(colony_probability.astype(np.float32)) > 0.5)
+    probability = plate.roll(colony_probability.astype(np.float32))
+    colony = _filled(_attached(plate, _grown(probability)), probability)
     ridge = cv2.resize(
         boundary_probability.astype(np.float32),
         (POLAR_ANGLES, POLAR_ROWS),
         interpolation=cv2.INTER_AREA,
     )
+    # A boundary is the edge of growth, so none lies out on bare agar.
+    ridge *= plate.unroll(cv2.dilate(colony.astype(np.uint8), np.ones((15, 15), np.uint8)))
     return Segmentation.within_agar(plate, colony, trace_boundaries_px(plate, ridge, ridge))
 
 
+def _grown(probability: FloatArray) -> BoolArray:
+    """Unsure places side with their surroundings; sure ones keep their detail."""
+    sureness = np.clip(np.abs(probability - 0.5) * 4 - 0.6, 0, 1)
+    surroundings = cv2.stackBlur(probability, (9, 9))
+    return sureness * probability + (1 - sureness) * surroundings > 0.5
+
+
 def _attached(plate: Plate, grown: BoolArray) -> BoolArray:
-    """The growth that is joined to the inoculum, across gaps of a few pixels."""
+    """The growth that is joined to the inoculum, across small gaps."""
     grown = grown & plate.agar
     bridged = cv2.dilate(grown.astype(np.uint8), np.ones((7, 7), np.uint8))
     _, pieces = cv2.connectedComponents(bridged)
     x, y = np.rint(plate.dish.to_view(plate.centre_px)).astype(int)
     central = np.unique(pieces[max(y - 8, 0) : y + 9, max(x - 8, 0) : x + 9])
     return grown & np.isin(pieces, central[central > 0])
+
+
+def _filled(colony: BoolArray, probability: FloatArray) -> BoolArray:
+    """A terrace starts so thin that it can pass for agar. Only surely bare holes stay open."""
+    count, gaps = cv2.connectedComponents((~colony).astype(np.uint8), connectivity=4)
+    likeness = np.bincount(gaps.ravel(), probability.ravel(), count) / np.bincount(
+        gaps.ravel(), None, count
+    ).clip(1)
+    likeness[gaps[0, 0]] = 0
+    return colony | (likeness > 0.15)[gaps]

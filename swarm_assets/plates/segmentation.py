@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.plates.outline import reach_px
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 
 _SAME_LINE_ROWS = 6
@@ -36,17 +37,10 @@ class Segmentation:
         edges_px = edges_px[np.isfinite(edges_px).any(axis=1)]
         colony = colony & plate.agar
         if len(edges_px) == 1:
-            beyond_px = outline_px(plate, colony) - edges_px[0]
+            beyond_px = np.nan_to_num(reach_px(plate, colony)) - edges_px[0]
             if np.nanmedian(beyond_px) < _SAME_LINE_ROWS * plate.px_per_row:
                 edges_px = edges_px[:0]
         return cls(colony, edges_px)
-
-
-def outline_px(plate: Plate, colony: BoolArray) -> FloatArray:
-    """The radius of the farthest growth at each polar angle; 0 where there is none."""
-    grown = plate.unroll(colony.astype(np.float32)) >= 0.5
-    rows = POLAR_ROWS - 0.5 - grown[::-1].argmax(axis=0)
-    return np.where(grown.any(axis=0), rows, 0) * plate.px_per_row
 
 
 Segmenter = Callable[[Plate], Segmentation]

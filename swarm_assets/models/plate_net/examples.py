@@ -37,6 +37,10 @@ def simulated_plate(seed: int) -> tuple[Plate, Segmentation]:
     dish, spot = scan.truth.dish, scan.truth.inoculum
     miss_px = rng.normal(0, dish.outer_radius_px, 4) * 0.003
     miss_px[2:] *= 5 if rng.random() < 0.06 else 1
+    if len(scan.truth.edges_px) < 2 and spot.radius_px and rng.random() < 0.3:
+        # Without rings to go by, the centre may be taken anywhere in the colony's middle.
+        reach_px = scan.truth.edges_px.min() if len(scan.truth.edges_px) else 0
+        miss_px[2:] += rng.uniform(-0.35, 0.35, 2) * reach_px
     dish = replace(
         dish,
         agar_x_px=dish.agar_x_px + miss_px[0],
@@ -61,11 +65,11 @@ def varied(stack: FloatArray, angles: int, rng: np.random.Generator) -> FloatArr
     density, agar = stack[:2]
     if rng.random() < 0.15:
         density[:] = cv2.GaussianBlur(density, (0, 0), rng.uniform(0.5, 1.3))
-    density *= np.exp(rng.normal(0, 0.25)) * (-1 if rng.random() < 0.04 else 1)
+    density *= np.exp(rng.normal(0, 0.25)) * (-1 if rng.random() < 0.02 else 1)
     reach = _ROWS / POLAR_ROWS
     turn = np.arange(angles) * (2 * np.pi / POLAR_ANGLES) + rng.uniform(0, 7)
-    density += rng.normal(0, 0.012) * reach * np.cos(turn).astype(np.float32)
-    density += rng.normal(0, 0.006) * reach**2
+    density += rng.normal(0, 0.008) * reach * np.cos(turn).astype(np.float32)
+    density += rng.normal(0, 0.004) * reach**2
     if rng.random() < 0.2:
         density += rng.uniform(0, 0.004) * noise_field(rng, shape, rng.uniform(1, 3)) * agar
     if rng.random() < 0.15:

@@ -17,7 +17,7 @@ from swarm_assets.models.training import Batch, Plan, fit, mean_loss
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS
 
 # Narrow sectors give more plates a step; whole turns teach the context that measuring sees.
-_BATCH_SHAPES = ((6, 272), (6, 272), (6, 272), (3, POLAR_ANGLES + 2 * WRAP_ANGLES))
+_BATCH_SHAPES = ((6, 272), (4, 432), (6, 272), (3, POLAR_ANGLES + 2 * WRAP_ANGLES))
 _WARM_UP_STEPS = 60
 _MOST_USUAL = 600
 
@@ -32,7 +32,7 @@ def loss(model: PlateNet, stacks: Tensor) -> Tensor:
     cross_entropy = functional.binary_cross_entropy_with_logits
     colony_weight = agar * area * boost * (colony >= 0)
     ridge_weight = agar * (1 + 2 * ridge) * (ridge >= 0)
-    return cross_entropy(logits[:, 0], colony, colony_weight) + 3 * cross_entropy(
+    return cross_entropy(logits[:, 0], colony, colony_weight) + 2 * cross_entropy(
         logits[:, 1], ridge, ridge_weight
     )
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 WRAP_ANGLES = 48
-_WIDTHS = (16, 32, 48, 64)
+_WIDTHS = (16, 32, 48, 80)
 _FEATURES = 5
 
 

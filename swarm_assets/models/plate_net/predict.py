@@ -41,8 +41,10 @@ def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
 
 
 def network_input(plate: Plate) -> FloatArray:
-    """([density, agar], radius, angle)."""
-    return np.stack([polar_density(plate), plate.polar_agar]).astype(np.float32)
+    """([density, agar], radius, angle), with the plate's thinnest part at a density of 0."""
+    density = polar_density(plate)
+    thinnest = np.quantile(density[::3, ::6], 0.05)
+    return np.stack([density - thinnest, plate.polar_agar]).astype(np.float32)
 
 
 def _unsure_share(plate: Plate, colony: FloatArray) -> float:

@@ -10,6 +10,7 @@ from swarm_assets.plates.plate import POLAR_ANGLES
 from swarm_assets.plates.simulate.noise import noise_field, noise_loop
 
 FINE_ANGLES = 2 * POLAR_ANGLES
+_WALL_CM = 4.3
 TURN_RAD = np.linspace(0, 2 * np.pi, FINE_ANGLES, endpoint=False, dtype=np.float32)
 
 
@@ -40,6 +41,7 @@ class Growth:
     spot_density: float = 0.1
     front_strength: float = 1.0
     front_taper: float = 0.0
+    front_patchy: bool = False
     texture: float = 0.008
     stipple: float = 0.0
     banding: float = 0.0
@@ -74,13 +76,19 @@ def grow(growth: Growth, x_cm: FloatArray, y_cm: FloatArray, seed: int) -> Colon
     if growth.flare_density:
         flare = _flare(growth, edges_cm[-1], x_cm, y_cm, rng)
         mottle = 1 + 0.2 * noise_field(rng, mask.shape, 0.9 / pixel_cm)
-        density = np.maximum(density, flare * mottle * growth.flare_density)
+        mottle += rng.uniform(0, 0.15) * noise_field(rng, mask.shape, 0.05 / pixel_cm)
+        thinning = cv2.GaussianBlur(flare.astype(np.float32), (0, 0), 0.15 / pixel_cm)
+        density = np.maximum(density, flare * thinning * mottle * growth.flare_density)
         mask |= flare
     if growth.fingers:
         fingers = _fingers(growth, (x_cm[0, 0], y_cm[0, 0]), pixel_cm, mask.shape, rng)
         mottle = 1 + 0.2 * noise_field(rng, mask.shape, 0.6 / pixel_cm)
         body = growth.film_density + growth.inner_density
-        density = np.maximum(density, fingers * mottle * body)
+        # A tendril is a ridge of liquid, thinnest at its sides.
+        depth_px = cv2.distanceTransform(fingers.astype(np.uint8), cv2.DIST_L2, 3)
+        shoulder_px = growth.finger_width_cm * rng.uniform(0.1, 0.8) / pixel_cm
+        ridge = np.minimum(depth_px / shoulder_px, 1) ** rng.uniform(1, 1.6)
+        density = np.maximum(density, ridge * mottle * body)
         mask |= fingers
     if growth.softness_cm:
         density = cv2.GaussianBlur(density, (0, 0), growth.softness_cm / pixel_cm)
@@ -89,7 +97,8 @@ def grow(growth: Growth, x_cm: FloatArray, y_cm: FloatArray, seed: int) -> Colon
         dried_rim = np.minimum(radius_cm / growth.spot_radius_cm, 1) ** 3 * rng.uniform(0, 0.9)
         density = np.maximum(density, inside * growth.inner_density)
         density += inside * growth.spot_density * (0.7 + dried_rim)
-    return Colony(density.astype(np.float32), mask, edges_cm[:, ::2])
+    terraces_cm = edges_cm[:0] if growth.fingers else edges_cm
+    return Colony(density.astype(np.float32), mask, terraces_cm[:, ::2])
 
 
 def _edges_cm(growth: Growth, seed: int) -> FloatArray:
@@ -102,7 +111,10 @@ def _edges_cm(growth: Growth, seed: int) -> FloatArray:
         rng = np.random.default_rng([seed, index + 1])
         lean = growth.lopsidedness * min(1.0, 0.25 + 0.3 * index)
         wobble = growth.waviness * noise_loop(rng, FINE_ANGLES, growth.waves * (1 + 0.3 * index))
-        smooth_cm += (outer_cm - inner_cm) * np.maximum(1 + lean * toward + wobble, 0.2)
+        advance = np.maximum(1 + lean * toward + wobble, 0.2)
+        if growth.front_patchy and index == len(edges) - 1:
+            advance *= np.clip(0.7 + toward + 0.4 * noise_loop(rng, FINE_ANGLES, 4), 0, 1)
+        smooth_cm += (outer_cm - inner_cm) * advance
         fringe = noise_loop(rng, FINE_ANGLES, 2 * np.pi * outer_cm / growth.fringe_grain_cm / 1.5)
         # Real fringes are lobes with notches between them.
         fringe = 1.6 * np.abs(fringe) - 1.6 * np.abs(fringe).mean() if growth.notched else fringe
@@ -129,7 +141,9 @@ def _terraces(
     ring = np.minimum(ring, count - 1)
     starts_cm = np.vstack([np.zeros_like(edges_cm[:1]), edges_cm[:-1]])
     start_cm, end_cm = starts_cm[ring, column], edges_cm[ring, column]
-    phase = np.clip((radius_cm - start_cm) / (end_cm - start_cm), 0, 1)
+    # A terrace that met the wall thickened towards it, however far it would have gone.
+    span_cm = np.minimum(end_cm, np.maximum(_WALL_CM, start_cm + 0.6)) - start_cm
+    phase = np.clip((radius_cm - start_cm) / span_cm, 0, 1)
 
     strength = (1 - growth.terrace_fade) ** np.arange(count, dtype=np.float32)
     strength = strength[:, None] * np.stack(
@@ -138,7 +152,7 @@ def _terraces(
     strength *= rng.uniform(0.75, 1.25, (count, 1))
     # A front is faintest on the side that grew slowest.
     side = np.cos(TURN_RAD - np.float32(np.radians(growth.lopsided_deg)))
-    front = np.clip(growth.front_strength ** (1 - 0.7 * side), 0.02, 1)
+    front = np.clip(growth.front_strength ** (1 - 0.7 * side), 0.12, 1)
     strength[-1] *= front
     film = np.ones_like(strength)
     film[-1] = np.sqrt(front)
@@ -157,7 +171,7 @@ def _terraces(
     profile += lip * np.maximum(0.3 + beading * (0.15 + 0.5 * np.tanh(1.5 * beads)), 0)
     reach_cm = max(growth.edges_cm[-1], 1.5) * rng.uniform(0.3, 0.8)
     in_front = ring == count - 1
-    older = np.exp(-radius_cm / np.float32(reach_cm)) * np.where(in_front, 0.6, 1)
+    older = np.exp(-radius_cm / np.float32(reach_cm)) * np.where(in_front, rng.uniform(0.6, 1), 1)
     density = (growth.film_density + growth.inner_density * older) * film[ring, column]
     density += growth.terrace_density * strength[ring, column] * profile
     if growth.banding:

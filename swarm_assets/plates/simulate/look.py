@@ -25,6 +25,7 @@ class Look:
     uneven_light: float = 0.0
     rim_shade: float = 0.0
     damp_patch: float = 0.0
+    mottle: float = 0.0
     writing: int = 0
     bubbles: int = 0
     scratches: int = 0
@@ -58,7 +59,10 @@ def paint_dish(
         image = agar + (np.array(look.colony_rgb, np.float32) - agar) * opacity
 
     light = 1 + look.uneven_light * noise_field(rng, shape, radius_px * rng.uniform(0.8, 2.5))
-    light -= look.rim_shade * np.minimum(radius / AGAR_SHARE_OF_DISH, 1) ** rng.uniform(3, 16)
+    falloff = rng.uniform(8, 30) if look.colony_rgb is None else rng.uniform(2, 16)
+    light -= look.rim_shade * np.minimum(radius / AGAR_SHARE_OF_DISH, 1) ** falloff
+    if look.mottle:
+        light += look.mottle * noise_field(rng, shape, radius_px * rng.uniform(0.008, 0.06))
     if look.damp_patch:
         ragged = radius + 0.07 * noise_field(rng, shape, radius_px)
         inside = (rng.uniform(0.45, 0.8) - ragged) / rng.uniform(0.03, 0.2)

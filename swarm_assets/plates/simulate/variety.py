@@ -12,15 +12,17 @@ _AGARS_RGB = [(240, 228, 204), (228, 216, 208), (200, 170, 120), (190, 70, 60), 
 
 def random_plate(rng: np.random.Generator) -> tuple[Growth, Look]:
     kinds = [_beaded_swarm, _smooth_swarm, _solid_colony, _branched_colony, _no_swarm]
-    kind = kinds[rng.choice(len(kinds), p=[0.43, 0.27, 0.13, 0.09, 0.08])]
+    kind = kinds[rng.choice(len(kinds), p=[0.42, 0.23, 0.15, 0.09, 0.11])]
     growth = kind(rng)
     offset_cm = rng.normal(0, rng.choice([0.15, 0.5], p=[0.8, 0.2]), 2).clip(-1.4, 1.4)
     growth = replace(growth, offset_cm=tuple(offset_cm), lopsided_deg=rng.uniform(0, 360))
-    on_black = rng.random() < (0.65 if kind in (_solid_colony, _branched_colony) else 0.15)
+    on_black = rng.random() < (0.13 if kind in (_beaded_swarm, _smooth_swarm) else 0.6)
     look = _look(rng, on_black)
     if kind is _no_swarm:
         look = replace(look, damp_patch=rng.uniform(0, 0.05) * (rng.random() < 0.6))
-        if not growth.spot_radius_cm and rng.random() < 0.35:
+        if rng.random() < 0.3:
+            look = replace(look, dpi=rng.uniform(30, 80), uneven_light=rng.uniform(0, 0.12))
+        if not growth.spot_radius_cm and rng.random() < 0.25:
             look = replace(look, ordinary_colonies=int(_log_uniform(rng, 10, 300)))
     return growth, look
 
@@ -44,7 +46,7 @@ def _edges_cm(rng: np.random.Generator, spot_cm: float) -> tuple[float, ...]:
 def _beaded_swarm(rng: np.random.Generator) -> Growth:
     spot_cm = rng.uniform(0.16, 0.34)
     edges_cm = _edges_cm(rng, spot_cm)
-    gain = _log_uniform(rng, 0.5, 1.8)
+    gain = _log_uniform(rng, 0.6, 1.8)
     finished = rng.random() < (0.8 if edges_cm[-1] > 4 else 0.35)
     flared = rng.random() < 0.2 and 1.2 < edges_cm[-1] < 3.8
     return Growth(
@@ -56,17 +58,18 @@ def _beaded_swarm(rng: np.random.Generator) -> Growth:
         fringe_cm=rng.uniform(0.015, 0.08),
         fringe_grain_cm=rng.uniform(0.08, 0.25),
         softness_cm=rng.uniform(0.004, 0.018),
-        film_density=gain * rng.uniform(0.02, 0.06),
+        film_density=gain * rng.uniform(0.025, 0.07),
         inner_density=gain * rng.uniform(0.03, 0.16),
         terrace_density=gain * rng.uniform(0.04, 0.15),
         terrace_fade=rng.uniform(0, 0.35) * min(1, 4 / len(edges_cm)),
         spot_density=gain * rng.uniform(0.04, 0.15),
+        front_patchy=len(edges_cm) > 2 and not finished and rng.random() < 0.35,
         notched=rng.random() < 0.5,
         front_strength=1.0 if finished else _log_uniform(rng, 0.2, 1),
-        front_taper=0.0 if finished else rng.uniform(0, 0.8),
+        front_taper=0.0 if finished else rng.uniform(0, 0.7),
         stipple=_log_uniform(rng, 0.003, 0.04) * (rng.random() < 0.3),
         texture=gain * _log_uniform(rng, 0.002, 0.018),
-        flare_density=flared * gain * rng.uniform(0.02, 0.06),
+        flare_density=flared * gain * rng.uniform(0.035, 0.08),
     )
 
 
@@ -81,13 +84,13 @@ def _smooth_swarm(rng: np.random.Generator) -> Growth:
         waves=rng.uniform(2, 9),
         fringe_cm=rng.uniform(0, 0.02),
         softness_cm=_log_uniform(rng, 0.01, 0.06),
-        film_density=_log_uniform(rng, 0.015, 0.14),
+        film_density=_log_uniform(rng, 0.03, 0.14),
         inner_density=rng.uniform(0.01, 0.14),
-        terrace_density=_log_uniform(rng, 0.018, 0.09),
+        terrace_density=_log_uniform(rng, 0.025, 0.1),
         terrace_fade=rng.uniform(0, 0.3) * min(1, 4 / len(edges_cm)),
         spot_density=_log_uniform(rng, 0.025, 0.18),
         front_strength=1.0 if edges_cm[-1] > 4 else _log_uniform(rng, 0.3, 1),
-        front_taper=rng.uniform(0, 0.8),
+        front_taper=0.0 if edges_cm[-1] > 4 else rng.uniform(0, 0.7),
         texture=_log_uniform(rng, 0.0004, 0.004),
         stipple=_log_uniform(rng, 0.005, 0.1) * (rng.random() < 0.4),
         banding=rng.uniform(0, 0.005),
@@ -111,10 +114,10 @@ def _solid_colony(rng: np.random.Generator) -> Growth:
         film_density=_log_uniform(rng, 0.04, 0.35),
         inner_density=rng.uniform(0, 0.5),
         terrace_density=rng.uniform(0.04, 0.2) if lobed else rng.uniform(0.02, 0.08),
-        spot_density=rng.uniform(0, 0.3),
-        front_strength=_log_uniform(rng, 0.2, 1),
+        spot_density=rng.uniform(-0.1, 0.3),
+        front_strength=_log_uniform(rng, 0.3, 1),
         front_taper=rng.uniform(0, 0.7),
-        texture=_log_uniform(rng, 0.002, 0.08),
+        texture=_log_uniform(rng, 0.002, 0.14),
         banding=rng.uniform(0, 0.03),
     )
 
@@ -140,7 +143,7 @@ def _branched_colony(rng: np.random.Generator) -> Growth:
 def _no_swarm(rng: np.random.Generator) -> Growth:
     return Growth(
         edges_cm=(),
-        spot_radius_cm=rng.uniform(0.15, 0.5) * (rng.random() < 0.6),
+        spot_radius_cm=rng.uniform(0.15, 0.5) * (rng.random() < 0.5),
         inner_density=_log_uniform(rng, 0.01, 0.1),
         spot_density=_log_uniform(rng, 0.02, 0.2),
     )
@@ -168,11 +171,12 @@ def _look(rng: np.random.Generator, on_black: bool) -> Look:
         uneven_light=_log_uniform(rng, 0.002, 0.07 if on_black else 0.025),
         rim_shade=rng.uniform(-0.6, 0.15) * rng.random() if on_black else rng.uniform(-0.01, 0.05),
         damp_patch=rng.uniform(-0.015, 0.02) * (rng.random() < 0.2),
+        mottle=_log_uniform(rng, 0.002, 0.025) * on_black * (rng.random() < 0.6),
         writing=sometimes(0.25, 3),
         bubbles=sometimes(0.2, 6),
         scratches=sometimes(0.3, 5),
         dust=sometimes(0.8, 40),
         blur_px=rng.uniform(0.4, 0.9) * max(1, dpi / 200),
         noise=_log_uniform(rng, 0.2, 3 if on_black else 1.8),
-        jpeg_quality=int(rng.uniform(45, 96)) if rng.random() < 0.7 else None,
+        jpeg_quality=int(rng.uniform(55, 96)) if rng.random() < 0.7 else None,
     )

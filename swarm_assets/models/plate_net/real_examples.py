@@ -1,0 +1,30 @@
+"""Model-labelled examples from real scans and films. No person drew any of these labels."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from swarm_assets.arrays import FloatArray
+from swarm_assets.models.plate_net.examples import UNKNOWN, example
+from swarm_assets.plates import classical
+from swarm_assets.plates.flatten import find_plates
+from swarm_assets.plates.read import open_picture
+from swarm_assets.plates.segmentation import Segmenter
+from swarm_assets.plates.series import follow
+
+
+def real_examples(path: Path, second_opinion: Segmenter) -> Iterator[FloatArray]:
+    with open_picture(path) as picture:
+        frames = [rgb for _, rgb in picture.frames()]
+    if len(frames) == 1:
+        for plate in find_plates(frames[0]):
+            stack = example(plate, classical.segment(plate))
+            # Where two methods part ways on the colony, neither is taught.
+            disputed = np.abs(stack[2] - example(plate, second_opinion(plate))[2]) > 0.5
+            stack[2, disputed] = UNKNOWN
+            yield stack
+    else:
+        # Neighbouring frames show where the colony is, but say nothing of its rings.
+        for _, _, plate, found in follow(frames, second_opinion):
+            yield example(plate, found, boundaries_known=False)
