@@ -54,7 +54,12 @@ def measure_folder(
     result = run_job(
         folder, "measure", partition=experiment_id, workers=Workers(count=workers, cluster=cluster)
     )
-    print_summary(folder, experiment_id, metadata_of(result, "plate_features")["computed"])
+    print_summary(
+        folder,
+        experiment_id,
+        computed=metadata_of(result, "plate_features")["computed"],
+        unmatched=metadata_of(result, "samples")["unmatched"],
+    )
 
 
 def _settle_experiment(folder: DataFolder, source: Path, options: dict[str, Any]) -> str:
@@ -66,8 +71,8 @@ def _settle_experiment(folder: DataFolder, source: Path, options: dict[str, Any]
     changes = {name: value for name, value in options.items() if value is not None}
     if "dish_mm" in changes and "dpi" in changes:
         raise UserError("Give --dish-mm or --dpi, not both.")
-    for name, value in changes.items():
-        experiments.check_setting(name, value, f"--{name.replace('_', '-')}")
+    for name in changes.keys() & experiments.SETTINGS.keys():
+        experiments.check_setting(name, changes[name], f"--{name.replace('_', '-')}")
     if "dish_mm" in changes or "dpi" in changes:
         changes = {"dish_mm": None, "dpi": None} | changes
     if "model" in changes:

@@ -14,8 +14,9 @@ _FAULTS_LISTED = 20
 _SCALES = {"dish_mm": "the stated dish size", "dpi": "the stated dpi", "file_tag": "the files' tag"}
 
 
-def print_summary(folder: DataFolder, experiment: str, computed: int) -> None:
+def print_summary(folder: DataFolder, experiment: str, *, computed: int, unmatched: str) -> None:
     """Raises if no plate at all was measured."""
+    from swarm_assets.report.page import report_path
     from swarm_assets.store.database import select
 
     columns = "file, position, series, hours, status, flags, excluded, scale_source, model"
@@ -30,7 +31,7 @@ def print_summary(folder: DataFolder, experiment: str, computed: int) -> None:
     if measured:
         click.secho(f"{experiment}: {_count(len(measured), 'plate')} measured", bold=True, nl=False)
         click.echo(f" with {measured[0]['model']} ({computed} computed now).")
-        for line in _remarks(measured):
+        for line in (*_remarks(measured), *unmatched.splitlines()):
             click.echo(f"  {line}")
     if faults:
         click.secho(f"Not measured ({len(faults)}):", fg="red")
@@ -40,11 +41,10 @@ def print_summary(folder: DataFolder, experiment: str, computed: int) -> None:
             click.echo("  The rest are in rejected_files, or in plates with status 'failed'.")
     if not measured:
         raise UserError(f"No plate of {experiment} could be measured.")
-    reports = folder.reports / experiment
     places = {
         "Tables": folder.database,
-        "Overlays": reports / "overlays",
-        "Report": reports / "report.html",
+        "Overlays": folder.reports / experiment / "overlays",
+        "Report": report_path(folder, experiment),
     }
     for label, path in places.items():
         if path.exists():

@@ -61,6 +61,7 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
     from filelock import Timeout
 
     from swarm_assets.defs.running import open_instance
+    from swarm_assets.review.server import serving
 
     open_instance(folder).dispose()
     workspace = folder.dagster_home / "workspace.yaml"
@@ -70,15 +71,16 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
         "SWARM_DATA": str(folder.root),
         "SWARM_WORKERS": "" if workers is None else str(workers),
         "SWARM_CLUSTER": cluster or "",
-        "PYTHONWARNINGS": "ignore:Function `dev_command`",
+        "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
     }
     level = "info" if os.environ.get("SWARM_VERBOSE") else "warning"
     command = [sys.executable, "-m", "dagster", "dev", "--workspace", str(workspace)]
     command += ["--host", "127.0.0.1", "--port", str(port)]
     command += ["--log-level", level, "--code-server-log-level", level]
     try:
-        with folder.lock("ui").acquire(timeout=0):
+        with folder.lock("ui").acquire(timeout=0), serving(folder) as review_port:
             click.echo(f"Starting at http://127.0.0.1:{port} (Ctrl-C stops it).")
+            click.echo(f"Check and correct plates at http://127.0.0.1:{review_port}.")
             click.echo(f"Folders dropped into {folder.scans} are measured.")
             status = _run_until_stopped(command, environment, folder.dagster_home)
     except Timeout:

@@ -11,8 +11,7 @@ from swarm_assets.defs.measuring import measure_job
 from swarm_assets.defs.resources import Lab, experiments
 from swarm_assets.errors import UserError
 from swarm_assets.plates.read import SUFFIXES
-from swarm_assets.store.corrections import Corrections, Fingerprints
-from swarm_assets.store.database import select
+from swarm_assets.store.corrections import Corrections
 from swarm_assets.store.experiments import (
     experiment_ids,
     load_experiment,
@@ -22,8 +21,8 @@ from swarm_assets.store.experiments import (
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.listing import is_hidden
 from swarm_assets.store.measuring.inputs import (
+    current_fingerprint,
     files_fingerprint,
-    inputs_fingerprint,
     last_published,
 )
 from swarm_assets.store.scans import picture_files
@@ -53,7 +52,7 @@ def changed_scans(context: dg.SensorEvaluationContext, lab: Lab) -> dg.SensorRes
     known = experiment_ids(folder)
     for experiment_id in known:
         try:
-            now = _fingerprint(folder, experiment_id, corrections)
+            now = current_fingerprint(folder, experiment_id, corrections)
         except UserError as error:
             notes.append(str(error))
             continue
@@ -85,7 +84,7 @@ def nightly(context: dg.ScheduleEvaluationContext, lab: Lab) -> Iterator[dg.RunR
     corrections = Corrections(folder).fingerprints()
     for experiment_id in experiment_ids(folder):
         try:
-            now = _fingerprint(folder, experiment_id, corrections)
+            now = current_fingerprint(folder, experiment_id, corrections)
         except UserError as error:
             context.log.warning(str(error))
             continue
@@ -136,16 +135,6 @@ def _register_new_folders(folder: DataFolder) -> Iterator[str]:
                 register_experiment(folder, source)
         except UserError as error:
             yield str(error)
-
-
-def _fingerprint(folder: DataFolder, experiment_id: str, corrections: Fingerprints) -> str:
-    experiment = load_experiment(folder, experiment_id)
-    stamps = picture_files(folder, experiment.source)
-    if not stamps:
-        raise UserError(f"{experiment.source} is empty, so its results are left as they are.")
-    rows = select(folder, "scans", "sha256", experiment=experiment_id) if corrections.stamps else []
-    files = files_fingerprint(experiment.source, stamps)
-    return inputs_fingerprint(experiment, files, corrections, (row["sha256"] for row in rows))
 
 
 def _runs(

@@ -6,6 +6,11 @@ concurrency:
   runs:
     max_concurrent_runs: 2
 
+# Capturing a step's output would start two processes a run, and hide the progress bar.
+compute_logs:
+  module: dagster.core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
 retention:
   sensor:
     purge_after_days:

@@ -73,6 +73,8 @@ def run_job(
 def _explained(folder: DataFolder) -> Iterator[None]:
     try:
         yield
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
     except (OperationalError, sqlite3.OperationalError) as error:
         raise UserError(
             f"{folder.root} cannot be written to ({getattr(error, 'orig', error)}). Is the disk"

@@ -30,14 +30,14 @@ def row_key(measuring: Measuring, plate: StoredPlate) -> str:
 def picture_path(plate: StoredPlate, kind: str) -> str:
     """Where the overlay or the thumbnail is, within the data folder."""
     place = f"frame {plate.frame:03} dish {plate.position}" if plate.series else plate.position
-    return f"reports/{plate.experiment}/{kind}s/{_short(plate.file)} {place}.jpg"
+    return f"reports/{plate.experiment}/{kind}s/{short_name(plate.file)} {place}.jpg"
 
 
 def kymograph_path(track: Track) -> str:
     plate = track[-1]
     name = "".join(c if c.isalnum() or c in " .-" else "_" for c in str(plate.series)).strip(" .")
     unique = name if name == plate.series else f"{name} {key_of(plate.series)[:6]}"
-    return f"reports/{plate.experiment}/kymographs/{_short(unique)} dish {plate.position}.png"
+    return f"reports/{plate.experiment}/kymographs/{short_name(unique)} dish {plate.position}.png"
 
 
 def plate_rows(measuring: Measuring, plates: Iterable[StoredPlate]) -> dict[str, Rows]:
@@ -189,7 +189,7 @@ def _repeated(texts: Iterable[str], indices: Array) -> Any:
     return pa.DictionaryArray.from_arrays(indices.astype(np.int32), list(texts))
 
 
-def _short(file: str) -> str:
+def short_name(file: str) -> str:
     """Leaves room for what is added, within the length that systems allow for a name."""
     folder, slash, name = file.rpartition("/")
     if len(name.encode()) > _LONGEST_NAME_BYTES:
