@@ -1,0 +1,127 @@
+"""What the Raman commands print when they have finished."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from swarm_assets.cli.train import print_table
+from swarm_assets.store.folder import DataFolder
+
+if TYPE_CHECKING:
+    from swarm_assets.models.raman.model import Model
+    from swarm_assets.spectra.calibrate import Calibration
+
+SAMPLES_SHOWN = 30
+
+
+def _percent(share: float | None, places: int = 1) -> str:
+    return "" if share is None else f"{share:.{places}%}"
+
+
+def _interval(row: dict[str, Any], name: str) -> str:
+    low, high = row[f"{name}_low"], row[f"{name}_high"]
+    return _percent(row[name]) + ("" if low is None else f" ({100 * low:.1f} to {100 * high:.1f})")
+
+
+def _echo_notes(reported: dict[str, Any]) -> None:
+    for note in reported["notes"]:
+        click.echo(note)
+
+
+def echo_training(folder: DataFolder, dataset: str, reported: dict[str, Any]) -> None:
+    from swarm_assets.store.database import select
+
+    _echo_notes(reported)
+    scores = select(folder, "raman_scores", dataset=dataset)
+    headline = scores[0]
+    several_tasks = len({row["task"] for row in scores}) > 1
+    click.echo()
+    print_table(
+        [
+            {"recipe": row["recipe"]}
+            | ({"task": row["task"]} if several_tasks else {})
+            | {
+                "split": row["validation"] + " (optimistic)" * (row["validation"] == "random"),
+                "spectra right (95% interval)": _interval(row, "accuracy"),
+                "samples right": f"{row['samples_right']} of {row['samples']}",
+            }
+            | ({"mean of five": _spread(row)} if several_tasks else {})
+            for row in scores
+        ]
+    )
+    for validation, note in dict.fromkeys((row["validation"], row["note"]) for row in scores):
+        click.echo(f"{validation}: {note}")
+    click.echo()
+    chosen = {"dataset": dataset, "is_default": True, "validation": headline["validation"]}
+    classes = select(folder, "raman_class_scores", **chosen)
+    print_table([{"class": row["label"], "recall": _interval(row, "recall")} for row in classes])
+    if (caught := headline["unknown_caught"]) is not None:
+        click.echo(f"With one class left out of training, {caught:.0%} of it is called unknown.")
+    click.echo(f"\n`swarm raman identify PATH` now uses {reported['model']}.")
+    click.echo(f"Pictures and scores: {reported['page']}")
+
+
+def _spread(row: dict[str, Any]) -> str:
+    mean, sd = row["member_mean"], row["member_sd"]
+    return "" if mean is None else f"{mean:.1%} ± {sd:.1%}"
+
+
+def echo_verdicts(
+    folder: DataFolder, dataset: str, reported: dict[str, Any], *, chose_model: bool
+) -> None:
+    from swarm_assets.report.raman.pages import SPECTRA_CSV, VERDICTS_CSV
+    from swarm_assets.store.catalogue import Catalogue
+    from swarm_assets.store.database import select
+    from swarm_assets.store.raman.datasets import TASK
+
+    _echo_notes(reported)
+    verdicts = select(folder, "sample_verdicts", dataset=dataset)
+    if not verdicts:
+        return
+    click.echo()
+    print_table(
+        [
+            {
+                "sample": row["sample"],
+                "verdict": row["verdict"] or "refused",
+                "votes": ""
+                if row["verdict"] != row["best_match"]
+                else _percent(row["vote_share"], 0),
+                "runner-up": (
+                    row["runner_up"] if row["verdict"] == row["best_match"] else row["best_match"]
+                )
+                or "",
+                "doubts": row["flags"] or "",
+            }
+            for row in verdicts[:SAMPLES_SHOWN]
+        ]
+    )
+    if len(verdicts) > SAMPLES_SHOWN:
+        counts = ", ".join(f"{count} {name}" for name, count in reported["verdicts"].items())
+        click.echo(f"... and {len(verdicts) - SAMPLES_SHOWN} more. In all: {counts}.")
+    click.echo(f"\n{reported['spectra']:,} spectra, by {reported['model']}.")
+    default = Catalogue(folder.mlflow).default(TASK)
+    if default not in (None, reported["model"]) and not chose_model:
+        click.echo(f"{dataset} keeps its model. To use the default, add --model {default}")
+    page = Path(reported["page"])
+    click.echo(f"Page: {page}\nTables: {page.with_name(VERDICTS_CSV)} and {SPECTRA_CSV}")
+
+
+def echo_import(label: str, model: "Model") -> None:
+    click.echo(f"Registered {label}, with {len(model.classes)} classes.")
+    if model.preprocessing.needs_bare_array:
+        click.echo(
+            "A checkpoint does not say which way its axis runs, so this model reads only"
+            " Bacteria-ID's own .npy files. For other spectra, import it with --wavenumbers."
+        )
+    click.echo(f"Use it with: swarm raman identify PATH --model {label}")
+
+
+def echo_calibration(calibration: "Calibration") -> None:
+    found, true = calibration.found_cm1, calibration.true_cm1
+    click.echo(f"{calibration.material.capitalize()}; all in cm⁻¹.")
+    columns = {"band": true, "found": found, "error": found - true}
+    columns["error after"] = calibration.corrected(found) - true
+    print_table([{name: f"{v[i]:.1f}" for name, v in columns.items()} for i in range(len(true))])
+    click.echo("To correct spectra by it, add --standard FILE to train, identify or convert.")

@@ -1,0 +1,1 @@
+"""The Raman assets, their two jobs and their sensor."""

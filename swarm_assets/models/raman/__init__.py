@@ -1,0 +1,1 @@
+"""Classifiers of Raman spectra. All but the ResNet run on NumPy alone."""

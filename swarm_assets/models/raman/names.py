@@ -1,0 +1,12 @@
+"""The recipes, by name. Nothing heavy is imported, since the command line lists them."""
+
+DEFAULT_RECIPE = "blend"
+USUAL_COMPARISONS = ("ramannet", "lda")
+RECIPES = {
+    "blend": "discriminants that expect drift, mixed with a kernel classifier",
+    "ramannet": "the paper's: pretrain, then five fine-tunes",
+    "ramannet-augmented": "the paper's for raw spectra: augment, best of five",
+    "resnet": "the 26-layer ResNet that the paper compares with",
+    "lda": "shrinkage LDA",
+}
+UNKNOWN = "unknown"

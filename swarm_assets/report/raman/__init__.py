@@ -1,0 +1,1 @@
+"""What people look at after Raman training and identification."""

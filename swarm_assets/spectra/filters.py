@@ -1,0 +1,89 @@
+"""Steps that treat many spectra at once. Arrays are float32 (spectrum, point) with no gaps."""
+
+import cv2
+import numpy as np
+
+from swarm_assets.arrays import FloatArray
+
+BASELINE_DEGREE = 5
+BASELINE_ROUNDS = 15
+SPIKE_HEIGHT_SD = 6
+SPIKE_SHARPNESS = 3.5
+
+
+def blur(values: FloatArray, sd_points: float) -> FloatArray:
+    size = (2 * int(3 * sd_points + 1) + 1, 1)
+    return cv2.GaussianBlur(values, size, sd_points, borderType=cv2.BORDER_REFLECT)
+
+
+def moving_average(values: FloatArray, points: int = 5) -> FloatArray:
+    return cv2.blur(values, (points, 1), borderType=cv2.BORDER_REFLECT)
+
+
+def root_mean_square(values: FloatArray) -> FloatArray:
+    return np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
+
+
+def noise_sd(values: FloatArray) -> FloatArray:
+    """Each spectrum's white noise, from the median second difference, which bands barely move."""
+    bends = np.abs(values[:, 2:] + values[:, :-2] - 2 * values[:, 1:-1])
+    middle = bends.shape[1] // 2
+    bends.partition(middle, axis=1)
+    return bends[:, middle] * np.float32(1.4826 / 6**0.5)
+
+
+def despike(values: FloatArray) -> FloatArray:
+    """Cosmic rays replaced by the five-point median; every other point is left exactly as it was.
+
+    A ray rises far above the noise in one or two points, with no shoulders. A band lifts its
+    neighbours too, as long as it is over two points wide at half its height.
+    """
+    padded = np.pad(values, ((0, 0), (4, 4)), mode="reflect")
+    least = SPIKE_HEIGHT_SD * noise_sd(values)
+    # Only the few points that stand above those two to each side are worth a closer look.
+    rows, points = np.nonzero(2 * values - padded[:, 2:-6] - padded[:, 6:-2] > least[:, None] * 1.5)
+    around = padded[rows[:, None], points[:, None] + np.arange(9)]
+    slope = (around[:, 7:].mean(axis=1) - around[:, :2].mean(axis=1)) / 7
+    level = around - slope[:, None] * np.arange(-4, 5, dtype=np.float32)
+    median = np.median(level[:, 2:7], axis=1)
+    shoulders = median - level[:, [0, 1, 7, 8]].mean(axis=1)
+    is_ray = level[:, 4] - median > np.maximum(least[rows], SPIKE_SHARPNESS * shoulders)
+    cleaned = values.copy()
+    cleaned[rows[is_ray], points[is_ray]] = median[is_ray]
+    return cleaned
+
+
+def polynomials(wavenumbers: FloatArray, degree: int) -> FloatArray:
+    """An orthonormal (point, degree + 1) basis."""
+    position = np.interp(wavenumbers, wavenumbers[[0, -1]], [-1, 1])
+    return np.linalg.qr(np.polynomial.legendre.legvander(position, degree))[0].astype(np.float32)
+
+
+def detrend(values: FloatArray, wavenumbers: FloatArray, degree: int) -> FloatArray:
+    basis = polynomials(wavenumbers, degree)
+    centred = values - values.mean(axis=1, keepdims=True)
+    return centred - centred @ basis @ basis.T
+
+
+def baseline(values: FloatArray, wavenumbers: FloatArray) -> FloatArray:
+    """The polynomial under the bands: fit, clip the spectrum to the fit, and fit again."""
+    basis = polynomials(wavenumbers, BASELINE_DEGREE)
+    clipped = moving_average(values)
+    fitted = np.empty_like(clipped)
+    for _ in range(BASELINE_ROUNDS):
+        np.matmul(clipped @ basis, basis.T, out=fitted)
+        np.minimum(clipped, fitted, out=clipped)
+    return fitted
+
+
+def resample(values: FloatArray, source: FloatArray, target: FloatArray) -> FloatArray:
+    """From one ascending axis to another. A finer one is averaged first, to keep all its signal."""
+    if np.array_equal(source, target):
+        return values
+    finer = round(np.median(np.diff(target)) / np.median(np.diff(source)))
+    if finer > 1:
+        values = moving_average(values, finer | 1)
+    place = np.interp(target, source, np.arange(len(source)))
+    left = np.minimum(place.astype(int), len(source) - 2)
+    share = (place - left).astype(np.float32)
+    return values.take(left, axis=1) * (1 - share) + values.take(left + 1, axis=1) * share

@@ -1,0 +1,169 @@
+"""From a file's spectra to a model's input. The settings are stored with the model."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from swarm_assets.arrays import Array, FloatArray
+from swarm_assets.errors import UserError
+from swarm_assets.spectra import filters, quality
+from swarm_assets.spectra.scaling import looks_preprocessed, normalise, scaling_of
+from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
+
+# Below lie the filter's edge and the Rayleigh line; above, water.
+USUAL_RANGE_CM1 = (400.0, 3150.0)
+MIN_MODEL_POINTS = 32
+MAX_MODEL_POINTS = 1024
+# Few enough to stay in the processor's cache.
+SPECTRA_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """Spectra on a model's axis, as (spectrum, point), at three stages.
+
+    `cleaned` is despiked; `corrected` has lost its baseline too; `finished` is also smoothed and
+    normalised, as in the paper. For spectra that came preprocessed, all three are one array.
+    """
+
+    wavenumbers: FloatArray
+    cleaned: FloatArray
+    corrected: FloatArray
+    finished: FloatArray
+
+    def __len__(self) -> int:
+        return len(self.finished)
+
+    def __getitem__(self, rows: Array | slice) -> "Prepared":
+        if self.cleaned is self.finished:
+            return Prepared(self.wavenumbers, *[self.finished[rows]] * 3)
+        return Prepared(self.wavenumbers, *(stage[rows] for stage in self.stages()))
+
+    def stages(self) -> list[FloatArray]:
+        return [getattr(self, field.name) for field in fields(self)[1:]]
+
+    @classmethod
+    def join(cls, parts: Sequence["Prepared"]) -> "Prepared":
+        if all(part.cleaned is part.finished for part in parts):
+            return cls(parts[0].wavenumbers, *[np.vstack([part.finished for part in parts])] * 3)
+        stages = zip(*(part.stages() for part in parts), strict=True)
+        return cls(parts[0].wavenumbers, *map(np.vstack, stages))
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessing:
+    """`scaling` is how the model's input is normalised; None leaves it as it comes.
+
+    `preprocessed` says that the training spectra came finished, and `came_normalised` that they
+    came scaled, finished or not. `needs_bare_array` marks a network whose axis is not known: it
+    takes the columns of its own data set's arrays in their stored order.
+    """
+
+    wavenumbers: FloatArray
+    scaling: str | None = "area"
+    preprocessed: bool = False
+    came_normalised: bool = False
+    needs_bare_array: bool = False
+
+    def is_finished(self, spectra: Spectra) -> bool:
+        """Whether these spectra must be spared a second treatment."""
+        if self.preprocessed:
+            as_trained = self.scaling is None or spectra.bare_order != 0
+            return as_trained or scaling_of(spectra.intensities) is not None
+        return not self.came_normalised and looks_preprocessed(
+            spectra.intensities, spectra.wavenumbers
+        )
+
+    def check(self, spectra: Spectra) -> None:
+        """Raise `UnreadableSpectra` if the file's axis is of no use to the model."""
+        fault = spectra.axis_fault or quality.coverage_fault(spectra.wavenumbers, self.wavenumbers)
+        if self.needs_bare_array and not (
+            spectra.bare_order and len(spectra.wavenumbers) == len(self.wavenumbers)
+        ):
+            fault = (
+                "the model was imported without its axis, so it reads only Bacteria-ID's own"
+                " arrays. Import it again with --wavenumbers."
+            )
+        if fault:
+            raise UnreadableSpectra(fault)
+
+    def apply(self, spectra: Spectra, *, finished: bool | None = None) -> tuple[Prepared, Array]:
+        """The usable spectra, and for every spectrum the reason it was refused ("" if none)."""
+        self.check(spectra)
+        finished = self.is_finished(spectra) if finished is None else finished
+        axis, values = spectra.wavenumbers, spectra.intensities
+        if self.needs_bare_array:
+            axis, values = self.wavenumbers, values[:, :: spectra.bare_order]
+        start = max(np.searchsorted(axis, self.wavenumbers[0], "right") - 1, 0)
+        used = slice(start, np.searchsorted(axis, self.wavenumbers[-1]) + 1)
+        keep_scale = self.preprocessed and (
+            spectra.bare_order != 0 or scaling_of(values) == self.scaling
+        )
+        scaling = None if finished and keep_scale else self.scaling
+        batches = (
+            values[i : i + SPECTRA_AT_ONCE, used] for i in range(0, len(values), SPECTRA_AT_ONCE)
+        )
+        parts = [self._treat(batch, axis[used], finished, scaling) for batch in batches]
+        return Prepared.join([part for part, _ in parts]), np.concatenate([r for _, r in parts])
+
+    def _treat(
+        self, values: FloatArray, axis: FloatArray, finished: bool, scaling: str | None
+    ) -> tuple[Prepared, Array]:
+        reasons = np.full(len(values), "", dtype=object)
+        # Values too large to square are as good as missing.
+        missing = ~(np.abs(values).max(axis=1) < 1e15)
+        values = np.where(missing[:, None], np.float32(0), values)
+        saturated = quality.is_saturated(values)
+        if not finished:
+            values = filters.despike(values)
+        reasons[quality.is_noise(values, axis)] = quality.NOISE
+        reasons[saturated] = quality.SATURATED
+        reasons[quality.is_flat(values)] = quality.FLAT
+        reasons[missing] = quality.MISSING
+        values = values[reasons == ""]
+        if not len(values):
+            nothing = np.empty((0, len(self.wavenumbers)), np.float32)
+            return Prepared(self.wavenumbers, nothing, nothing, nothing), reasons
+        cleaned = filters.resample(values, axis, self.wavenumbers)
+        if finished:
+            scaled = normalise(cleaned, scaling) if scaling else cleaned
+            return Prepared(self.wavenumbers, scaled, scaled, scaled), reasons
+        corrected = cleaned - filters.baseline(cleaned, self.wavenumbers)
+        smoothed = normalise(filters.moving_average(corrected), scaling or "area")
+        return Prepared(self.wavenumbers, cleaned, corrected, smoothed), reasons
+
+
+def choose_preprocessing(
+    files: Sequence[Spectra],
+    *,
+    range_cm1: tuple[float, float] | None = None,
+    preprocessed: bool | None = None,
+) -> Preprocessing:
+    """The commonest axis, within the range that the files share. No label is looked at.
+
+    `preprocessed` of None finds out from the spectra.
+    """
+    scalings = Counter(scaling_of(file.intensities) for file in files)
+    scaling = scalings.most_common(1)[0][0]
+    if preprocessed is None:
+        finished = [looks_preprocessed(file.intensities, file.wavenumbers) for file in files]
+        preprocessed = 2 * sum(finished) > len(files)
+    low, high = range_cm1 or ((-np.inf, np.inf) if preprocessed else USUAL_RANGE_CM1)
+    ends = np.clip([file.wavenumbers[[0, -1]] for file in files], low, high)
+    usual = np.median(ends, axis=0)
+    # A few files of a much shorter range are refused, so that they do not cost the rest theirs.
+    shared = np.ptp(np.clip(ends, *usual), axis=1)
+    fitting = np.flatnonzero(shared >= 0.8 * shared.max())
+    low, high = ends[fitting, 0].max(), ends[fitting, 1].min()
+    commonest = Counter(files[i].wavenumbers.tobytes() for i in fitting).most_common(1)[0][0]
+    axis = np.frombuffer(commonest)
+    axis = axis[(axis >= low) & (axis <= high)]
+    if len(axis) < MIN_MODEL_POINTS:
+        raise UserError(
+            f"The spectra share only {len(axis)} points in the range used, and a model needs"
+            f" {MIN_MODEL_POINTS}. State another with --range LOW HIGH."
+        )
+    axis = axis[:: -(-len(axis) // MAX_MODEL_POINTS)]
+    return Preprocessing(axis, scaling if preprocessed else "area", preprocessed, bool(scaling))
