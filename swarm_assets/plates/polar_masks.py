@@ -1,5 +1,7 @@
 """A segmentation as polar masks for an image editor, and edited masks as a segmentation again."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -14,6 +16,8 @@ _LINK_ROWS = 4
 _JOIN_ROWS = 20
 _JOIN_ANGLES = 12
 _SPECK_ANGLES = 4
+_SHARED_COLUMNS = 40
+_MOSTLY = 0.5
 _SPOT_MARGIN = 1.1
 
 
@@ -46,19 +50,21 @@ def draw_boundaries(plate: Plate, boundaries_px: FloatArray) -> BoolArray:
 def read_boundaries(plate: Plate, mask: BoolArray, drawn_px: FloatArray) -> FloatArray:
     """The boundaries in a skeleton that was made from `drawn_px` and then edited.
 
-    What is left of the old lines keeps its exact radii. A new stroke, of any thickness, continues
-    the boundary whose gap it fills, and is otherwise a boundary of its own.
+    What is left of the old lines keeps its exact radii, and the pieces of one stay one boundary.
+    A new stroke, of any thickness, continues the boundary whose gap it fills, or else is its own.
     """
     if mask.mean() > 0.5:
         mask = ~mask
-    points = np.nan_to_num(_mask_points(plate, drawn_px)).astype(int)
-    kept_px = np.where(mask[points[..., 1], points[..., 0]], drawn_px, np.nan)
-    added = mask & ~draw_boundaries(plate, drawn_px)
-    # Rejoin the halves of a thick stroke that an old line runs through.
-    added = mask & (cv2.morphologyEx(added.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 1))) > 0)
     px_per_row = _px_per_mask_row(plate)
-    boundaries = list(kept_px / px_per_row)
-    for stroke in _strokes(added[:, _mask_columns()]):
+    points = np.nan_to_num(_mask_points(plate, drawn_px)).astype(int)
+    kept = np.where(mask[points[..., 1], points[..., 0]], drawn_px / px_per_row, np.nan)
+    is_intact = (np.isnan(kept) == np.isnan(drawn_px)).all(axis=1)
+    undrawn = (mask & ~draw_boundaries(plate, drawn_px[is_intact])).astype(np.uint8)
+    # Rejoin the halves of a thick stroke that an intact line runs through.
+    rest = mask & (cv2.morphologyEx(undrawn, cv2.MORPH_CLOSE, np.ones((5, 1))) > 0)
+
+    boundaries = list(kept[is_intact])
+    for stroke in _regrouped(_strokes(rest), kept[~is_intact]):
         if np.nanmedian(stroke) * px_per_row > _SPOT_MARGIN * plate.inoculum.radius_px:
             boundaries = _join(boundaries, stroke)
     lasting = [rows for rows in boundaries if np.isfinite(rows).sum() >= _SPECK_ANGLES]
@@ -79,22 +85,66 @@ def _mask_points(plate: Plate, boundaries_px: FloatArray) -> FloatArray:
     return np.stack(np.broadcast_arrays(_mask_columns(), rows), axis=-1)
 
 
+@dataclass(eq=False)
+class _Stroke:
+    """A line being followed: the run of rows it is in, and the last column it had to itself."""
+
+    rows: FloatArray
+    run: IntArray
+    alone_at: int
+
+
 def _strokes(mask: BoolArray) -> list[FloatArray]:
-    """The middle row of each stroke at each polar angle, followed from left to right."""
-    strokes: list[FloatArray] = []
-    before: list[tuple[int, int, FloatArray]] = []
-    for angle, column in enumerate(mask.T):
-        now = []
-        for top, end in np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2):
-            gaps = [max(top - old_end, old_top - end) for old_top, old_end, _ in before]
-            if gaps and min(gaps) <= _LINK_ROWS:
-                stroke = before.pop(int(np.argmin(gaps)))[2]
+    """The middle row of each stroke at each polar angle, followed from left to right.
+
+    Two that touch share their pixels for a short way, and come apart in the order they met in.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    found: list[_Stroke] = []
+    live: list[_Stroke] = []
+    for across, column in enumerate(mask.T):
+        runs = np.flatnonzero(np.diff(column, prepend=False, append=False)).reshape(-1, 2)
+        old = np.reshape([stroke.run for stroke in live], (-1, 1, 2))
+        gaps = np.maximum(runs[:, 0] - old[..., 1], old[..., 0] - runs[:, 1])
+        # The small steps keep strokes that share a run in order, when it splits.
+        moves = runs.mean(axis=1) - old.mean(axis=2) - 0.01 * np.arange(len(live))[:, None]
+        sharing = np.array([stroke.alone_at < across - 1 for stroke in live])[:, None]
+        costs = 1e9 * (gaps > _LINK_ROWS) + 1e6 * sharing + moves**2
+        pairs = zip(*linear_sum_assignment(costs), strict=True)
+        owned = {index: run for index, run in pairs if gaps[index, run] <= _LINK_ROWS}
+        following = []
+        for index, stroke in enumerate(live):
+            if index in owned:
+                stroke.run, stroke.alone_at = runs[owned[index]], across
+            elif (gaps[index] <= 0).any() and across - stroke.alone_at < _SHARED_COLUMNS:
+                stroke.run = runs[gaps[index].argmin()]
             else:
-                strokes.append(stroke := np.full(POLAR_ANGLES, np.nan))
-            stroke[angle] = (top + end - 1) / 2
-            now.append((top, end, stroke))
-        before = now
-    return strokes
+                continue
+            following.append(stroke)
+        for run in np.delete(runs, list(owned.values()), axis=0):
+            found.append(_Stroke(np.full(len(mask.T), np.nan), run, across))
+            following.append(found[-1])
+        live = sorted(following, key=lambda stroke: stroke.run[0])
+        for stroke in live:
+            stroke.rows[across] = stroke.run.mean() - 0.5
+    columns = _mask_columns()
+    sampled = (np.where(columns <= each.alone_at, each.rows[columns], np.nan) for each in found)
+    return [rows for rows in sampled if np.isfinite(rows).any()]
+
+
+def _regrouped(strokes: list[FloatArray], remains: FloatArray) -> list[FloatArray]:
+    """The strokes, with those that are mostly the remains of one old line made one again."""
+    lines, loose = np.full_like(remains, np.nan), []
+    for stroke in strokes:
+        on_old = np.abs(remains - stroke) <= _JOIN_ROWS
+        shares = on_old.sum(axis=1) / np.isfinite(stroke).sum()
+        if not (shares > _MOSTLY).any():
+            loose.append(stroke)
+            continue
+        old = shares.argmax()
+        lines[old] = np.fmax(lines[old], np.where(on_old[old], remains[old], stroke))
+    return [*(line for line in lines if np.isfinite(line).any()), *loose]
 
 
 def _join(boundaries: list[FloatArray], stroke: FloatArray) -> list[FloatArray]:

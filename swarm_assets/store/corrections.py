@@ -5,8 +5,8 @@
     plates/<picture>/export-<id>.json            the geometry of masks handed out for editing
     imagej/                                      those masks
 
-Loading writes nothing: an edited mask is laid over the saved correction each time, until a later
-save takes it in.
+Loading writes nothing here: an edited mask is laid over the saved correction each time, until a
+later save takes it in.
 """
 
 import os
@@ -22,7 +22,7 @@ from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store import imagej
-from swarm_assets.store.cache import key_of
+from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.correction_format import (
     PlateKey,
     dump,
@@ -139,6 +139,13 @@ class Corrections:
             stamps[picture].append((path.name, status.st_size, status.st_mtime_ns))
         return Fingerprints({picture: key_of(sorted(each)) for picture, each in stamps.items()})
 
+    def files_of(self, pictures: Iterable[str]) -> list[Path]:
+        """The files that carry these pictures' corrections to another data folder."""
+        folders = {self._records(picture) for picture in pictures}
+        records = [path for folder in folders for path in folder.glob("**/*.json")]
+        masks = [path for name, path in self._mask_files() if self._records_of(name) in folders]
+        return sorted(records + masks)
+
     def orphans(self, keys: Iterable[PlateKey]) -> list[Saved]:
         """The corrections that belong to none of `keys`, which should be every plate there is."""
         present = defaultdict(list)
@@ -149,6 +156,10 @@ class Corrections:
             for saved in self.all()
             if not any(map(saved.is_about, present[saved.key.picture, saved.key.frame]))
         ]
+
+    def stray_pictures(self) -> list[Path]:
+        """Images whose names no longer say which export they came from, and so are not used."""
+        return sorted(path for path in self._files() if imagej.is_stray(path.name))
 
     def all(self) -> Iterator[Saved]:
         """Every correction that says anything."""
@@ -165,7 +176,7 @@ class Corrections:
         records = self._records(saved.key.picture)
         if not any(records.glob("export-*.json")):
             return saved
-        files = [each for each in self._mask_files() if each[0]["picture"].lower() == records.name]
+        files = [each for each in self._mask_files() if self._records_of(each[0]) == records]
         for name, path in sorted(files, key=lambda each: (each[1].stat().st_mtime_ns, each[1])):
             record = records / f"export-{name['export'].lower()}.json"
             if not record.exists():
@@ -173,28 +184,25 @@ class Corrections:
                     f"{path}: {record}, which says where this mask lies on the scan, is missing. "
                     "Copy the whole corrections folder, or move the mask out of it."
                 )
-            export = imagej.Export.read(record)
-            if not saved.is_about(export.key):
-                continue
-            part, mask = name["part"].lower(), imagej.read_mask(path)
-            content = imagej.mask_digest(mask)
-            taken = f"{record.stem}-{part}-{content}"
-            if content != export.digests[part] and taken not in saved.masks_taken:
+            edit = imagej.read_edit(Cache.of(self.data), record, name["part"].lower(), path)
+            if edit and saved.is_about(edit.key) and edit.name not in saved.masks_taken:
                 saved = replace(
                     saved,
-                    correction=export.apply(part, mask, saved.correction),
+                    correction=edit.over(saved.correction),
                     label=saved.label or path.name,
-                    masks_taken=saved.masks_taken | {taken},
+                    masks_taken=saved.masks_taken | {edit.name},
                 )
         return saved
 
     def _mask_files(self) -> Iterator[tuple[re.Match[str], Path]]:
+        return ((name, p) for p in self._files() if (name := imagej.MASK_NAME.search(p.name)))
+
+    def _files(self) -> Iterator[Path]:
+        """All that the user may have put here."""
         for folder, subfolders, files in os.walk(self.folder):
             if Path(folder) == self.folder and "plates" in subfolders:
                 subfolders.remove("plates")
-            for file in files:
-                if not file.startswith(".") and (name := imagej.MASK_NAME.search(file)):
-                    yield name, Path(folder, file)
+            yield from (Path(folder, file) for file in files if not file.startswith("."))
 
     def _load_unchanged(self, key: PlateKey, revision: str | None) -> Saved:
         saved = self.load(key)
@@ -210,6 +218,9 @@ class Corrections:
 
     def _records(self, picture: str) -> Path:
         return self.folder / "plates" / picture[:_PICTURE_DIGITS]
+
+    def _records_of(self, mask_name: re.Match[str]) -> Path:
+        return self._records(mask_name["picture"].lower())
 
     def _path(self, key: PlateKey) -> Path:
         return self._records(key.picture) / f"dish-{key.frame}-{key.x_px:.0f}-{key.y_px:.0f}.json"

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from swarm_assets.plates import polar_masks
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import POLAR_ANGLES, Plate
 from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.correction_format import (
     PlateKey,
     dump,
@@ -60,11 +61,41 @@ class Export:
             radii_px = np.array(document["radii_px"], dtype=float).reshape(-1, POLAR_ANGLES)
             return cls(PlateKey(**document["key"]), plate, radii_px, document["digests"])
 
-    def apply(self, part: str, mask: BoolArray, correction: Correction) -> Correction:
+    def traced(self, part: str, mask: BoolArray) -> Correction:
         if part == "colony":
-            return correction.with_colony(self.plate, polar_masks.read_colony(self.plate, mask))
+            return Correction().with_colony(self.plate, polar_masks.read_colony(self.plate, mask))
         boundaries_px = polar_masks.read_boundaries(self.plate, mask, self.boundaries_px)
-        return correction.with_boundaries(self.plate, boundaries_px)
+        return Correction().with_boundaries(self.plate, boundaries_px)
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """An edited mask, as a correction of its one part. `name` changes with what it shows."""
+
+    key: PlateKey
+    name: str
+    correction: Correction
+
+    def over(self, other: Correction) -> Correction:
+        (part,) = self.correction.changed
+        changes = {str(part): getattr(self.correction, part)}
+        return replace(other, **changes, confirmed=other.confirmed - {part})
+
+
+def read_edit(cache: Cache, record: Path, part: str, path: Path) -> Edit | None:
+    """None if the mask is still as it was exported. Tracing is slow, and so is cached."""
+    key = key_of(record.name, part, hashlib.sha256(path.read_bytes()).hexdigest())
+    document = cache.read_json("imagej", key)
+    if document is None:
+        export, mask = Export.read(record), read_mask(path)
+        content, document = mask_digest(mask), {}
+        if content != export.digests[part]:
+            document = {"key": asdict(export.key), "name": f"{record.stem}-{part}-{content}"}
+            document |= to_document(export.traced(part, mask))
+        cache.write_json("imagej", key, document)
+    if not document:
+        return None
+    return Edit(PlateKey(**document["key"]), document["name"], from_document(document))
 
 
 def write_export(
@@ -97,6 +128,11 @@ def write_export(
         if not path.exists():
             write_atomically(path, _png(images[part]))
     return ExportedFiles(**paths)
+
+
+def is_stray(name: str) -> bool:
+    is_image = name.lower().endswith((".png", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"))
+    return is_image and "_polar" not in name and not MASK_NAME.search(name)
 
 
 def read_mask(path: Path) -> BoolArray:

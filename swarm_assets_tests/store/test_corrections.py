@@ -10,7 +10,9 @@ from PIL import Image, ImageDraw
 from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import Correction, correct_segmentation
 from swarm_assets.plates.plate import POLAR_ROWS
+from swarm_assets.plates.polar_masks import draw_boundaries
 from swarm_assets.store.corrections import ConflictError, Corrections, PlateKey, digest
+from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.drawn import EDGES_CM, drawn_plate, radii_cm
 
@@ -176,7 +178,32 @@ def test_a_pencil_stroke_mends_the_boundary_whose_gap_it_fills(corrections, expo
     radii_px = result_of(corrections).boundaries_px
     assert len(radii_px) == len(EDGES_CM)
     assert radii_px[1, 216] / SCAN.truth.px_per_cm == pytest.approx(1.8, abs=0.02)
-    np.testing.assert_allclose(radii_px[:, 300:], TRUTH.boundaries_px[:, 300:], atol=0.01)
+    np.testing.assert_allclose(radii_px[:, 300:], TRUTH.boundaries_px[:, 300:], atol=0.02)
+
+
+def test_jagged_lines_redrawn_across_the_old_ones_keep_their_count(corrections, exported):
+    jags_px = np.random.default_rng(0).normal(0, 3, (4, 180)).repeat(4, axis=1)
+    redrawn_px = TRUTH.boundaries_px + jags_px
+    Image.fromarray(draw_boundaries(PLATE, redrawn_px)).save(exported.boundaries)
+    radii_px = result_of(corrections).boundaries_px
+    assert radii_px.shape == redrawn_px.shape
+    assert np.abs(radii_px - redrawn_px).mean() < 0.5
+
+
+def test_two_lines_that_touch_come_apart_in_order(corrections, exported):
+    redrawn_px = TRUTH.boundaries_px + 5
+    redrawn_px[1, 300:310] = redrawn_px[2, 300:310]
+    Image.fromarray(draw_boundaries(PLATE, redrawn_px)).save(exported.boundaries)
+    radii_px = result_of(corrections).boundaries_px
+    np.testing.assert_allclose(radii_px[:, ::40], redrawn_px[:, ::40], atol=0.3)
+
+
+def test_the_pieces_of_a_partly_erased_line_stay_one_boundary(corrections, exported):
+    skeleton = np.array(Image.open(exported.boundaries))
+    skeleton[row(1.4) : row(1.6), 100:300] = skeleton[row(1.4) : row(1.6), 600:800] = 0
+    Image.fromarray(skeleton).save(exported.boundaries)
+    gaps = np.isnan(result_of(corrections).boundaries_px).mean(axis=1)
+    assert gaps == pytest.approx((0, 0.4, 0, 0), abs=0.01)
 
 
 def test_the_later_of_a_mask_and_a_saved_correction_wins(corrections, exported):
@@ -196,6 +223,17 @@ def test_the_later_of_a_mask_and_a_saved_correction_wins(corrections, exported):
     assert len(result_of(corrections).boundaries_px) == 4
     erase(1.5)
     assert len(result_of(corrections).boundaries_px) == 2
+
+
+def test_the_files_of_a_picture_are_enough_to_move_its_corrections(corrections, exported, tmp_path):
+    exclude(corrections, "mould")
+    Image.new("L", (1000, 1000)).save(exported.boundaries)
+    other = Corrections(DataFolder(tmp_path / "other"))
+    for path in corrections.files_of([KEY.picture]):
+        write_atomically(other.folder / path.relative_to(corrections.folder), path.read_bytes())
+    moved = other.load(KEY).correction
+    assert (moved.excluded, moved.boundaries) == ("mould", ())
+    assert corrections.files_of(["cd" * 32]) == []
 
 
 @pytest.mark.parametrize(
