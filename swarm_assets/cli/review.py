@@ -58,7 +58,8 @@ def _list_orphans(folder: DataFolder) -> None:
     from swarm_assets.store.experiments import experiment_ids, load_experiment
     from swarm_assets.store.measuring import list_plates
 
-    found = Corrections(folder).orphans(
+    corrections = Corrections(folder)
+    found = corrections.orphans(
         plate.correction_key
         for experiment_id in experiment_ids(folder)
         for plate in list_plates(folder, load_experiment(folder, experiment_id))
@@ -70,6 +71,10 @@ def _list_orphans(folder: DataFolder) -> None:
         if found
         else "Every correction belongs to a plate."
     )
+    for path in corrections.stray_pictures():
+        click.echo(
+            f"{path} is not used. Save it as PNG or TIFF under the name it was exported with."
+        )
 
 
 COMMANDS = [review]

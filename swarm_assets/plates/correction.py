@@ -133,13 +133,14 @@ def replace_colony(plate: Plate, segmentation: Segmentation, colony: BoolArray) 
     )
     moved = np.abs(new_px - old_px) > plate.px_per_row / 2
     before_px = segmentation.boundaries_px
-    after_px = np.where(moved & (before_px > new_px), np.nan, before_px)
+    after_px = np.where(moved & (before_px > new_px + tolerance_px), np.nan, before_px)
+    after_px = np.where(moved, np.minimum(after_px, new_px), after_px)
     if is_front(plate, segmentation):
         follows = moved & ~(np.abs(before_px[-1] - old_px) > tolerance_px)
-        short_of_rim = (new_px > 0) & (new_px < rim_px(plate) - tolerance_px)
-        after_px[-1, follows] = np.where(short_of_rim, new_px, np.nan)[follows]
-        inner_px = after_px[:-1]
-        inner_px[follows & (inner_px > new_px - tolerance_px)] = np.nan
+        # Where the edge lies on an inner boundary, the last terrace has not formed.
+        inner_px = np.nan_to_num(after_px[:-1]).max(axis=0, initial=0)
+        has_room = (inner_px + tolerance_px < new_px) & (new_px < rim_px(plate) - tolerance_px)
+        after_px[-1, follows] = np.where(has_room, new_px, np.nan)[follows]
     return replace(segmentation, colony=colony, boundaries_px=in_order(after_px))
 
 

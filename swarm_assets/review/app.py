@@ -51,7 +51,7 @@ class Api:
 
     def queue(self, query: Query, body: bytes) -> Any:
         plates = documents.queue(self._desk, query["experiment"])
-        return {"plates": plates, "is_behind": False}
+        return {"plates": plates, "is_behind": self._desk.is_behind(query["experiment"])}
 
     def plate(self, query: Query, body: bytes) -> Any:
         return documents.plate(self._desk, self._desk.show(query["plate"]))

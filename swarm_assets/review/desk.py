@@ -8,13 +8,15 @@ from pathlib import Path
 from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
-from swarm_assets.plates.scale import ScaleRule
-from swarm_assets.review.edits import Edit, Step
+from swarm_assets.plates.scale import Scale, ScaleRule
+from swarm_assets.review.edits import CopyToFrames, Edit, Step
+from swarm_assets.review.frames import carried
 from swarm_assets.review.shown import Shown
-from swarm_assets.store.corrections import ConflictError, Corrections, Saved
+from swarm_assets.store.corrections import ConflictError, Corrections, Saved, digest
 from swarm_assets.store.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.measuring import StoredPlate, list_plates
+from swarm_assets.store.measuring.inputs import current_fingerprint, last_published
 from swarm_assets.store.measuring.rows import picture_path
 from swarm_assets.store.measuring.series import steady_diameters_px
 
@@ -40,13 +42,22 @@ class Desk:
         """The experiment's plates, read afresh."""
         experiment = load_experiment(self.folder, experiment_id)
         plates = list_plates(self.folder, experiment)
-        tracks = defaultdict(list)
+        tracks: dict[tuple[str | None, int], list[StoredPlate]] = defaultdict(list)
         for plate in plates:
             if plate.series:
                 tracks[plate.series, plate.position].append(plate)
-        rule = ScaleRule(experiment.dish_mm, experiment.dpi, experiment.ignore_dpi_tag)
+        rule = ScaleRule(experiment.dish_mm, experiment.dpi, bool(experiment.ignore_dpi_tag))
         self._listings[experiment_id] = _Listing(rule, {p.plate_id: p for p in plates}, tracks)
         return plates
+
+    def is_behind(self, experiment_id: str) -> bool:
+        """Whether anything has changed since the experiment was last published."""
+        try:
+            now = current_fingerprint(self.folder, experiment_id, self._corrections.fingerprints())
+        except UserError:
+            # The scans are out of reach. Their cached views can still be reviewed.
+            return True
+        return now != last_published(self.folder, experiment_id)
 
     def show(self, plate_id: str) -> Shown:
         stored = self._stored(plate_id)
@@ -61,6 +72,8 @@ class Desk:
         shown = self.show(plate_id)
         if revision != shown.revision:
             raise ConflictError
+        if isinstance(edit, CopyToFrames):
+            return shown, f"Copied to {self._copy_to_frames(shown)} other frames."
         stored, seen = shown.stored, shown.saved.revision
         key = stored.correction_key
         if isinstance(edit, Step):
@@ -73,14 +86,27 @@ class Desk:
             saved = self._corrections.save(key, correction, label=plate_id, revision=seen)
         return _shown(self._stored(plate_id), saved), done
 
-    def px_per_cm(self, stored: StoredPlate) -> float | None:
-        listing = self._listings[stored.experiment]
-        frames = listing.tracks.get((stored.series, stored.position), [])
-        track = [stored, *(frame for frame in frames if frame.plate_id != stored.plate_id)]
-        return listing.rule.scale(steady_diameters_px(track)[0], stored.tag_dpi).px_per_cm
+    def scale(self, stored: StoredPlate) -> Scale:
+        diameter_px = steady_diameters_px([stored, *self._other_frames(stored)])[0]
+        return self._listings[stored.experiment].rule.scale(diameter_px, stored.tag_dpi)
 
     def thumbnail(self, plate_id: str) -> Path:
         return self.folder.root / picture_path(self._stored(plate_id), "thumbnail")
+
+    def _other_frames(self, stored: StoredPlate) -> list[StoredPlate]:
+        track = self._listings[stored.experiment].tracks.get((stored.series, stored.position), [])
+        return [frame for frame in track if frame.plate_id != stored.plate_id]
+
+    def _copy_to_frames(self, shown: Shown) -> int:
+        frames = self._other_frames(shown.stored)
+        for frame in frames:
+            old = self._corrections.load(frame.correction_key)
+            new = carried(
+                shown.correction, shown.stored.found.dish, old.correction, frame.found.dish
+            )
+            if digest(new) != digest(old.correction):
+                self._corrections.save(old.key, new, label=frame.plate_id, revision=old.revision)
+        return len(frames)
 
     def _stored(self, plate_id: str) -> StoredPlate:
         experiment_id = plate_id.partition("/")[0]

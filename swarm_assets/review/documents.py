@@ -43,13 +43,15 @@ def plate(desk: Desk, shown: Shown) -> Document:
         machine = _numbers(desk, desk.machine_answer(stored.plate_id))
     else:
         machine = numbers
-    flags = dict.fromkeys((*view.dish.flags, *view.inoculum.flags, *shown.segmentation.flags))
+    parts = (view.dish, view.inoculum, shown.segmentation, desk.scale(stored))
+    flags = dict.fromkeys(flag for part in parts for flag in part.flags)
     return {
         "id": stored.plate_id,
         "revision": shown.revision,
         "picture_key": stored.view_key,
         "model": stored.model.name,
         **_standing(shown.correction, "; ".join(flags)),
+        "is_frame": bool(stored.series),
         "can_undo": shown.saved.undo is not None,
         "can_redo": shown.saved.redo is not None,
         "can_reset": not shown.correction.is_empty,
@@ -66,7 +68,7 @@ def plate(desk: Desk, shown: Shown) -> Document:
 
 
 def masks(desk: Desk, shown: Shown) -> list[Document]:
-    px_per_cm = desk.px_per_cm(shown.stored)
+    px_per_cm = desk.scale(shown.stored).px_per_cm
     return [
         {
             "name": name,
@@ -96,7 +98,10 @@ def _standing(correction: Correction, flags: str) -> Document:
 
 
 def _numbers(desk: Desk, shown: Shown) -> dict[str, dict[str, str]]:
-    features, px_per_cm = measure(shown.plate, shown.segmentation), desk.px_per_cm(shown.stored)
+    features, px_per_cm = (
+        measure(shown.plate, shown.segmentation),
+        desk.scale(shown.stored).px_per_cm,
+    )
 
     def length(length_px: float | None) -> str:
         if length_px is None:

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, FloatArray, IntArray
+from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import in_order, is_front, replace_colony
 from swarm_assets.plates.outline import reach_px, rim_px
@@ -15,7 +15,7 @@ from swarm_assets.plates.scan_shapes import arcs, lines_to_trace
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.review.snapping import bridged, filled, snap
 
-_SAME_BOUNDARY_ROWS = 9
+_SAME_BOUNDARY_ROWS = 7
 _CLEARANCE_ROWS = 2
 _CLICK_ANGLES = 4
 _BRIDGE_ANGLES = 16
@@ -36,13 +36,18 @@ class Stroke:
     def reach_rows(self) -> float:
         return float(np.clip(self.reach_px / self.plate.px_per_row, 2, 12))
 
+    def polar_point(self, index: int) -> tuple[int, float]:
+        """The polar angle and row of one of the points."""
+        across, down = self.points_px[index] - self.plate.centre_px
+        angle = round(np.arctan2(down, across) / (2 * np.pi) * POLAR_ANGLES) % POLAR_ANGLES
+        return angle, np.hypot(across, down) / self.plate.px_per_row
+
     @cached_property
     def rows(self) -> FloatArray:
         """The polar row at each angle that the stroke passes."""
         rows = lines_to_trace(self.plate, (self.points_px,)) / self.plate.px_per_row
-        across, down = self.points_px[0] - self.plate.centre_px
-        angle = round(np.arctan2(down, across) / (2 * np.pi) * POLAR_ANGLES) % POLAR_ANGLES
-        rows[angle] = np.fmax(rows[angle], np.hypot(across, down) / self.plate.px_per_row)
+        angle, row = self.polar_point(0)
+        rows[angle] = np.fmax(rows[angle], row)
         return bridged(rows, _BRIDGE_ANGLES)
 
     @property
@@ -60,18 +65,13 @@ def redraw_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     """Mends the boundary that the stroke starts or ends on; with none, adds a part ring."""
     plate, drawn = stroke.plate, stroke.edge_rows()
     lines = old.boundaries_px / plate.px_per_row
-    arc = max(arcs(np.isfinite(drawn)), key=len)
-    apart = np.abs([filled(line)[arc] - drawn[arc] for line in lines]).reshape(-1, len(arc))
-    # Half-way along, a wrong line may lie on its neighbour's ring. The ends say which is meant.
-    ends = apart if len(arc) == POLAR_ANGLES else apart[:, [0, -1]]
-    touched = np.flatnonzero(ends.min(axis=1) <= _SAME_BOUNDARY_ROWS)
-    if not touched.size:
+    index = _line_at_an_end(stroke, lines)
+    if index is None:
         return _with_line(plate, old, lines, drawn)
-    index = touched[np.argmin((ends.mean(axis=1) + apart.mean(axis=1) / 4)[touched])]
-    mended = _spliced(lines[index], drawn, arc)
+    mended = _spliced(lines[index], drawn)
     if index == len(lines) - 1 and is_front(plate, old):
         moved = np.where(mended != lines[index], mended, np.nan)
-        old = replace(old, colony=_with_edge(plate, old.colony, moved))
+        old = replace(old, colony=with_edge(plate, old.colony, moved))
     others = np.delete(lines, index, axis=0)
     crossed = (others - mended) * np.where(np.arange(len(others)) < index, -1, 1)[:, None]
     others[np.isfinite(drawn) & (crossed < _CLEARANCE_ROWS)] = np.nan
@@ -94,7 +94,7 @@ def add_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     # With no boundary further out, a ring has the shape of the one inside it.
     outer = outside[0] if outside else 2 * inner + 1
     width = np.maximum(outer - inner, 1)
-    ring = inner + filled((drawn - inner) / width) * width
+    ring: FloatArray = inner + filled((drawn - inner) / width) * width
     if stroke.snaps:
         room = np.nanmedian(np.minimum(ring - inner, np.abs(outer - ring) if outside else np.inf))
         ring = snap(plate, ring, float(np.clip(0.5 * room, 2, _RING_SEARCH_ROWS)))
@@ -123,22 +123,43 @@ def redraw_outline(stroke: Stroke, old: Segmentation) -> Segmentation:
     plate = stroke.plate
     past_rim = stroke.rows >= rim_px(plate) / plate.px_per_row
     edge = np.where(past_rim, POLAR_ROWS, stroke.edge_rows())
-    return replace_colony(plate, old, _with_edge(plate, old.colony, edge))
+    return replace_colony(plate, old, with_edge(plate, old.colony, edge))
 
 
 def paint(stroke: Stroke, old: Segmentation, *, colony: bool) -> Segmentation:
-    """Marks all within the stroke's reach as colony, or as agar."""
+    """Marks all within the stroke's reach as colony, or as agar, along with what that cuts off."""
     dish = stroke.plate.dish
     points = np.rint(dish.to_view(stroke.points_px)).astype(np.int32)
     thickness = max(1, round(2 * stroke.reach_px / dish.px_per_view_pixel))
     mask = old.colony.astype(np.uint8)
     cv2.polylines(mask, [np.vstack([points, points[-1]])], False, int(colony), thickness)
-    return replace_colony(stroke.plate, old, mask.astype(bool) & stroke.plate.agar)
+    painted = mask.astype(bool) & stroke.plate.agar
+    attached = _piece_at_centre(stroke.plate, painted)
+    if not colony and attached.any():
+        painted &= attached | ~_piece_at_centre(stroke.plate, old.colony)
+    return replace_colony(stroke.plate, old, painted)
 
 
-def _spliced(line: FloatArray, drawn: FloatArray, arc: IntArray) -> FloatArray:
+def _piece_at_centre(plate: Plate, mask: BoolArray) -> BoolArray:
+    pieces = cv2.connectedComponents(mask.astype(np.uint8))[1]
+    x, y = np.rint(plate.dish.to_view(plate.centre_px)).astype(int).clip(0, len(mask) - 1)
+    return mask & (pieces == pieces[y, x])
+
+
+def _line_at_an_end(stroke: Stroke, lines: FloatArray) -> int | None:
+    """The line that the stroke starts on, or else ends on, or else whose gap it lies in."""
+    for candidates in (lines, np.reshape([filled(line) for line in lines], lines.shape)):
+        for angle, row in map(stroke.polar_point, (0, -1)):
+            apart = np.nan_to_num(np.abs(candidates[:, angle] - row), nan=np.inf)
+            if (apart <= max(stroke.reach_rows, _SAME_BOUNDARY_ROWS)).any():
+                return int(apart.argmin())
+    return None
+
+
+def _spliced(line: FloatArray, drawn: FloatArray) -> FloatArray:
     """`line` with `drawn` in its place, eased into it at both ends."""
     mended = np.where(np.isfinite(drawn), drawn, line)
+    arc = max(arcs(np.isfinite(drawn)), key=len)
     steps = np.arange(1, _BLEND_ANGLES)
     for end, way in ((arc[0], -1), (arc[-1], 1)):
         beyond = (end + way * steps) % POLAR_ANGLES
@@ -155,12 +176,12 @@ def _with_line(
     if np.isnan(line).all():
         raise UserError("That is outside the agar.")
     reach = np.nan_to_num(reach_px(plate, old.colony)) / plate.px_per_row
-    colony = _with_edge(plate, old.colony, np.where(line > reach + _CLEARANCE_ROWS, line, np.nan))
+    colony = with_edge(plate, old.colony, np.where(line > reach + _CLEARANCE_ROWS, line, np.nan))
     boundaries_px = in_order(np.vstack([lines, line]) * plate.px_per_row)
     return replace(old, colony=colony, boundaries_px=boundaries_px)
 
 
-def _with_edge(plate: Plate, colony: BoolArray, edge: FloatArray) -> BoolArray:
+def with_edge(plate: Plate, colony: BoolArray, edge: FloatArray) -> BoolArray:
     """The colony filled out or cut back to `edge`, at the angles where that has a value."""
     if np.isnan(edge).all():
         return colony

@@ -1,5 +1,6 @@
 """The edits that the page can ask for, and the correction that each leads to."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
@@ -7,7 +8,6 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field, StringConstraints, TypeAdapter
 
-from swarm_assets.arrays import FloatArray
 from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.inoculum import inoculum_near
@@ -26,7 +26,7 @@ Length = Annotated[float, Field(gt=0, le=10 * VIEW_SIZE)]
 Circle = tuple[Coordinate, Coordinate, Length]
 Outcome = tuple[Correction, str]
 
-_TOOLS = {
+_TOOLS: dict[str, Callable[[drawing.Stroke, Segmentation], Segmentation]] = {
     "boundary": drawing.redraw_boundary,
     "add": drawing.add_boundary,
     "erase": drawing.erase_boundary,
@@ -151,7 +151,13 @@ class Step(BaseModel):
     kind: Literal["undo", "redo"]
 
 
-Edit = Draw | MoveCentre | MoveDish | ChooseMask | Exclude | Accept | Reset | Step
+class CopyToFrames(BaseModel):
+    """Gives the dish's other frames this one's exclusion, dish and centre."""
+
+    kind: Literal["frames"]
+
+
+Edit = Draw | MoveCentre | MoveDish | ChooseMask | Exclude | Accept | Reset | Step | CopyToFrames
 EDIT: TypeAdapter[Edit] = TypeAdapter(Annotated[Edit, Field(discriminator="kind")])
 
 
@@ -163,9 +169,9 @@ def _with_colony(shown: Shown, new: Segmentation) -> Correction:
     return correction.with_boundaries(shown.plate, new.boundaries_px)
 
 
-def _circle_px(dish: Dish, circle: tuple[float, float, float]) -> list[float]:
-    centre_px: FloatArray = dish.to_scan(np.array(circle[:2]))
-    return [*centre_px.tolist(), circle[2] * dish.px_per_view_pixel]
+def _circle_px(dish: Dish, circle: tuple[float, float, float]) -> tuple[float, float, float]:
+    x_px, y_px = dish.to_scan(np.array(circle[:2])).tolist()
+    return x_px, y_px, circle[2] * dish.px_per_view_pixel
 
 
 def _holds(dish: Dish, inoculum: Inoculum) -> bool:

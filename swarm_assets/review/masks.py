@@ -8,10 +8,13 @@ import numpy as np
 from swarm_assets.arrays import BoolArray
 from swarm_assets.plates.annotate import colony_masks
 from swarm_assets.plates.correction import replace_colony
+from swarm_assets.plates.plate import POLAR_ANGLES
 from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.review.drawing import with_edge
 from swarm_assets.review.shown import Shown
+from swarm_assets.review.snapping import filled
 
-MaskName = Literal["model", "threshold", "texture", "full", "empty"]
+MaskName = Literal["model", "threshold", "texture", "rings", "full", "empty"]
 
 _annotators_masks = lru_cache(maxsize=2)(colony_masks)
 
@@ -24,7 +27,17 @@ def colony_choices(shown: Shown) -> dict[MaskName, Segmentation]:
         "model": shown.stored.machine_segmentation(plate).colony,
         "threshold": threshold,
         "texture": texture,
+        "rings": _within_boundaries(shown),
         "full": plate.agar,
         "empty": np.zeros_like(plate.agar),
     }
     return {name: replace_colony(plate, shown.segmentation, mask) for name, mask in masks.items()}
+
+
+def _within_boundaries(shown: Shown) -> BoolArray:
+    """All that lies inside the last boundary, or with none, inside the inoculum spot."""
+    plate = shown.plate
+    spot_px = np.full(POLAR_ANGLES, float(plate.inoculum.radius_px))
+    lines_px = np.vstack([spot_px, shown.segmentation.boundaries_px])
+    edge_px = np.maximum(filled(lines_px[-1]), np.nanmax(lines_px, axis=0))
+    return with_edge(plate, plate.agar, edge_px / plate.px_per_row)

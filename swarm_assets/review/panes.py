@@ -102,15 +102,14 @@ def _flat(points: FloatArray) -> list[float]:
 
 def _boost(plate: Plate) -> ByteArray:
     """Grey detail against its surroundings, with faint steps raised most."""
-    light = np.log(plate.grey.astype(np.float32) + 15)
-    agar = plate.agar.astype(np.float32)
-
-    def surroundings(image: FloatArray) -> FloatArray:
-        small = cv2.resize(image, (VIEW_SIZE // 4,) * 2, interpolation=cv2.INTER_AREA)
-        return cv2.resize(cv2.GaussianBlur(small, (0, 0), 5), (VIEW_SIZE,) * 2)
-
-    level = surroundings(light * agar) / np.maximum(surroundings(agar), 1e-3)
-    detail = cv2.GaussianBlur(light, (0, 0), 1.1) - level
-    typical = max(float(np.median(np.abs(detail[plate.agar]))), 0.002) if agar.any() else 1.0
-    boosted = 135 + 52 * np.arcsinh(detail / (1.5 * typical))
+    if not plate.agar.any():
+        return plate.grey
+    grey = np.where(plate.agar, plate.grey, np.median(plate.grey[plate.agar][::7]))
+    small = cv2.resize(grey.astype(np.uint8), (VIEW_SIZE // 4,) * 2, interpolation=cv2.INTER_AREA)
+    # A mean would put a bright halo round the colony, just where its faint front is.
+    level = cv2.GaussianBlur(cv2.medianBlur(small, 35).astype(np.float32), (0, 0), 5)
+    smooth = cv2.GaussianBlur(plate.grey.astype(np.float32), (0, 0), 1.1)
+    detail = np.subtract(smooth, cv2.resize(level, (VIEW_SIZE,) * 2))
+    typical = max(float(np.median(np.abs(detail[plate.agar][::7]))), 1.0)
+    boosted = 150 + 48 * np.arcsinh(detail / (1.5 * typical))
     return np.where(plate.agar, boosted.clip(0, 255), plate.grey).astype(np.uint8)

@@ -5,6 +5,7 @@ const MASK_NAMES = {
   model: "The model's",
   threshold: "By brightness",
   texture: "By texture",
+  rings: "To the last boundary",
   full: "The whole plate",
   empty: "Nothing grew",
 };
@@ -54,7 +55,7 @@ export function showTraining({ running_s, outcome, fault }, experiment, modelInU
   if (!scores.length) return;
   const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   byId("scores").replaceChildren(
-    row("th", `Held-out plates: ${outcome.held_out_plates}`, "Before", "After"),
+    row("th", `Held-out plates: ${outcome.held_out_plates}`, `Before (${outcome.compared_with})`, `After (${outcome.model})`),
     ...scores.map((name) =>
       row("td", SCORE_NAMES[name] ?? name, outcome.before[name].toFixed(3), outcome.after[name].toFixed(3)),
     ),

@@ -41,6 +41,17 @@ export class Ink {
     this.context.globalAlpha = 1;
   }
 
+  /** The path closest to a point of the picture, if one is within `reach` on the screen. */
+  nearest(paths, [x, y], reach) {
+    const point = this.context.getTransform().multiply(this.matrix).transformPoint({ x, y });
+    const placed = paths.map((path) => this.#placed(path));
+    for (const share of [0.3, 0.6, 1]) {
+      this.context.lineWidth = 2 * share * reach;
+      const found = paths.find((_, i) => this.context.isPointInStroke(placed[i], point.x, point.y));
+      if (found) return found;
+    }
+  }
+
   /** A tag centred on a point of the screen. */
   label(text, x, y, background = "#000a") {
     const context = this.context;

@@ -56,6 +56,7 @@ async function show(next) {
   byId("state").textContent = STATES[plate.state] + (plate.note && ":");
   byId("note").textContent = plate.note;
   byId("exclude").textContent = plate.state === "excluded" ? "Include" : "Exclude";
+  byId("frames").hidden = !plate.is_frame;
   for (const name of ["undo", "redo", "reset"]) byId(name).disabled = !plate[`can_${name}`];
   for (const group of ["numbers", "rings"]) byId(group).replaceChildren(...plate[group].map(figure));
 }
@@ -153,6 +154,7 @@ const ACTIONS = {
   undo: () => edit({ kind: "undo" }),
   redo: () => edit({ kind: "redo" }),
   reset: () => edit({ kind: "reset" }),
+  frames: () => plate?.is_frame && edit({ kind: "frames" }),
   exclude() {
     if (plate?.state === "excluded") return edit({ kind: "exclude", reason: null });
     byId("exclude-dialog").showModal();
@@ -221,7 +223,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 byId("exclude-form").addEventListener("submit", () =>
-  edit({ kind: "exclude", reason: byId("reason").value }, { moveOn: true }),
+  // A frame stays up, since its exclusion is often to be copied to the others.
+  edit({ kind: "exclude", reason: byId("reason").value }, { moveOn: !plate?.is_frame }),
 );
 byId("experiment").addEventListener("change", ({ target }) => {
   target.blur();

@@ -184,13 +184,17 @@ export class Pane {
     const { shapes, name } = this;
     const path = name === "scan" ? circlePath : linesPath;
     const colony = linesPath(shapes.colony);
-    if (COLONY_TOOLS.includes(this.settings.tool)) ink.tint(colony, colour("colony"), 0.14);
+    if (COLONY_TOOLS.includes(this.settings.tool)) ink.tint(colony, colour("colony"), 0.1);
     ink.stroke(path(shapes.agar), colour("dish"), 1);
     if (shapes.wall) ink.stroke(path(shapes.wall), colour("dish"), 1, [5, 5]);
     ink.stroke(colony, colour("colony"), 2);
     ink.stroke(path(shapes.spot), colour("spot"));
     if (name === "scan") ink.stroke(path([...shapes.spot.slice(0, 2), 0.3]), colour("spot"), 4);
-    for (const arcs of shapes.boundaries) ink.stroke(linesPath(arcs), colour("boundaries"), 1.4);
+    const boundaries = shapes.boundaries.map(linesPath);
+    const pointer = this.#gesture?.points[0] ?? this.#hover;
+    const picks = pointer && ["boundary", "erase"].includes(this.settings.tool);
+    const picked = picks && ink.nearest(boundaries, pointer, SNAP_REACH);
+    for (const line of boundaries) ink.stroke(line, colour("boundaries"), line === picked ? 2.8 : 1.4);
     if (name === "scan") return;
     shapes.boundaries.forEach(([arc], index) => {
       const { x, y } = ink.matrix.transformPoint({ x: arc[0], y: arc[1] });

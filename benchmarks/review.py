@@ -1,0 +1,147 @@
+"""The review page in Chromium on the copper plates: its speed, and what one stroke mends.
+
+Run as `python -m benchmarks.review`.
+"""
+
+import csv
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+import psutil
+from scipy.ndimage import gaussian_filter1d
+
+from swarm_assets.plates.correction import in_order
+from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE
+from swarm_assets.review.drawing import Stroke, redraw_boundary
+from swarm_assets.store.experiments import choose_experiment
+from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.measuring import StoredPlate, list_plates
+from swarm_assets_tests.review.browser import Reviewer, chromium, review_command
+
+PLATES = Path(__file__).resolve().parents[2] / "shared" / "data" / "plates"
+# On a laptop the scan is this wide, and the pointer reaches this far, in screen pixels.
+SCAN_SCREEN_PIXELS, REACH_SCREEN_PIXELS = 472, 11
+TREMOR_SCREEN_PIXELS = 3
+MENDED_PX = 2
+
+# Times each piece of work in the page, from the key or button to the frame that shows the answer.
+STOPWATCH = """
+window.waits_ms = [];
+let start = 0;
+for (const type of ["keydown", "pointerup"]) {
+  addEventListener(type, (event) => (start = event.timeStamp), true);
+}
+new MutationObserver(() => {
+  if (document.body.ariaBusy === "true" || !start) return;
+  const from = start;
+  start = 0;
+  requestAnimationFrame(() => waits_ms.push(performance.now() - from));
+}).observe(document.body, { attributeFilter: ["aria-busy"] });
+"""
+
+
+def time_page(folder: DataFolder, count: int) -> tuple[dict[str, list[float]], float]:
+    """Milliseconds that a person waits for each kind of step, and the server's peak megabytes."""
+    waits_ms = defaultdict(list)
+    with review_command(folder) as (server, url), chromium() as browser:
+        person = Reviewer(browser, url)
+        person.page.evaluate(f"() => {{{STOPWATCH}}}")
+        steps = {
+            "Next plate (arrow key)": lambda: person.press("ArrowRight"),
+            "Accept and next plate": lambda: person.press("Enter"),
+            "Stroke, saved and measured": lambda: person.drag(
+                "polar", [(across, 0.4) for across in (0.2, 0.3, 0.4)]
+            ),
+        }
+        process, peak_bytes = psutil.Process(server.pid), 0
+        for name, step in steps.items():
+            for _ in range(count):
+                # A person looks for a moment, and the page uses it to fetch the next pictures.
+                person.page.wait_for_timeout(500)
+                step()
+                waits_ms[name].append(person.page.wait_for_function("waits_ms.pop()").json_value())
+                peak_bytes = max(peak_bytes, process.memory_info().rss)
+    return waits_ms, peak_bytes / 1e6
+
+
+def reference_points_px() -> dict[str, list[np.ndarray]]:
+    """The model-labelled boundaries of each file, as scan points."""
+    with (PLATES / "copper_reference" / "plates.csv").open(encoding="utf-8") as file:
+        centres = {
+            row["file"]: np.array([row["inoculum_x_px"], row["inoculum_y_px"]], float)
+            for row in csv.DictReader(file)
+        }
+    turn = np.radians(np.arange(360))
+    directions = np.column_stack([np.cos(turn), np.sin(turn)])
+    boundaries = defaultdict(list)
+    with (PLATES / "copper_reference" / "traces.csv").open(encoding="utf-8") as file:
+        for name, trace, *radii_px in csv.reader(file):
+            if trace.startswith("boundary") and all(radii_px):
+                points_px = centres[name] + np.array(radii_px, float)[:, None] * directions
+                boundaries[name].append(points_px)
+    return boundaries
+
+
+def mending_errors_px(plates: list[StoredPlate], *, snaps: bool) -> list[float]:
+    """Cuts 60° from each boundary, and mends it with a smooth, shaky stroke along the reference."""
+    rng, references = np.random.default_rng(0), reference_points_px()
+    errors_px = []
+    for stored in plates:
+        plate = stored.plate()
+        lines_px = in_order(np.array([plate.trace_px(each) for each in references[stored.file]]))
+        px_per_screen_pixel = plate.dish.px_per_view_pixel * VIEW_SIZE / SCAN_SCREEN_PIXELS
+        for index, true_px in enumerate(lines_px):
+            passed = (rng.integers(POLAR_ANGLES) + np.arange(160)) % POLAR_ANGLES
+            cut, spoilt_px = passed[20:-20], lines_px.copy()
+            spoilt_px[index, cut] = np.nan
+            tremor = gaussian_filter1d(rng.normal(size=POLAR_ANGLES), 12, mode="wrap")
+            tremor_px = tremor / tremor.std() * TREMOR_SCREEN_PIXELS * px_per_screen_pixel
+            hand_px = gaussian_filter1d(true_px, 12, mode="wrap") + tremor_px
+            reach_px = REACH_SCREEN_PIXELS * px_per_screen_pixel
+            stroke = Stroke(plate, plate.points_px(hand_px)[passed], reach_px, snaps)
+            spoilt = replace(stored.segmentation(plate), boundaries_px=spoilt_px)
+            mended_px = redraw_boundary(stroke, spoilt).boundaries_px
+            error_px = np.abs(mended_px[index] - true_px)[cut].mean()
+            is_right_line = len(mended_px) == len(lines_px) and np.isfinite(error_px)
+            errors_px.append(error_px if is_right_line else np.inf)
+    return errors_px
+
+
+@click.command()
+@click.option("--full", is_flag=True, help="Time 20 of each step instead of 8.")
+def main(full: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = DataFolder(scratch)
+        command = [sys.executable, "-m", "swarm_assets.cli", "measure", str(PLATES / "copper")]
+        subprocess.run([*command, "--data", scratch], check=True, capture_output=True)
+        plates = list_plates(folder, choose_experiment(folder, None))
+        mending = {snaps: mending_errors_px(plates, snaps=snaps) for snaps in (True, False)}
+        segment, plate = plates[0].model.segmenter(), plates[0].plate()
+        segment(plate)
+        start_s = time.perf_counter()
+        segment(plate)
+        segment_ms = 1000 * (time.perf_counter() - start_s)
+        waits_ms, peak_mb = time_page(folder, 20 if full else 8)
+
+    print("| Step | Median, ms | Slowest, ms | Median ÷ segmenting one plate |\n|---|---|---|---|")
+    for name, each_ms in waits_ms.items():
+        median_ms = statistics.median(each_ms)
+        print(f"| {name} | {median_ms:.0f} | {max(each_ms):.0f} | {median_ms / segment_ms:.1f} |")
+    print(f"\nPeak memory of the server: {peak_mb:.0f} MB.\n")
+    print(f"| One stroke | Within {MENDED_PX} px | Median error, px |\n|---|---|---|")
+    for snaps, errors_px in mending.items():
+        mended = f"{sum(error <= MENDED_PX for error in errors_px)} of {len(errors_px)}"
+        name = "Snapped" if snaps else "As drawn"
+        print(f"| {name} | {mended} | {statistics.median(errors_px):.2f} |")
+
+
+if __name__ == "__main__":
+    main()

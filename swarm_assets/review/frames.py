@@ -1,0 +1,31 @@
+"""Carrying a correction from one frame of a dish's series to another."""
+
+from dataclasses import replace
+
+from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.plate import Dish, Inoculum
+
+
+def carried(source: Correction, found: Dish, target: Correction, found_there: Dish) -> Correction:
+    """`target` with the exclusion, dish and centre that a person gave `source`, or their absence.
+
+    `found` and `found_there` are the machine's dish in each frame, which say how the bed moved.
+    """
+    zoom = found_there.outer_radius_px / found.outer_radius_px
+
+    def there(x_px: float, y_px: float, radius_px: float) -> tuple[float, float, float]:
+        across_px, down_px = zoom * (x_px - found.x_px), zoom * (y_px - found.y_px)
+        return found_there.x_px + across_px, found_there.y_px + down_px, zoom * radius_px
+
+    given, open_target = source.reopened(), target.reopened()
+    dish, spot = given.dish, given.inoculum
+    if dish is not None:
+        dish = Dish(
+            *there(dish.x_px, dish.y_px, dish.outer_radius_px),
+            *there(dish.agar_x_px, dish.agar_y_px, dish.agar_radius_px),
+        )
+    if spot is not None:
+        spot = Inoculum(*there(spot.x_px, spot.y_px, spot.radius_px))
+    if (dish, spot) != (open_target.dish, open_target.inoculum):
+        target = replace(open_target, dish=dish, inoculum=spot)
+    return replace(target, excluded=source.excluded)

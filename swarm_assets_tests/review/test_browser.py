@@ -1,0 +1,135 @@
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from swarm_assets.plates.plate import POLAR_ROWS, VIEW_SIZE
+from swarm_assets.store.database import select
+from swarm_assets.store.experiments import load_experiment
+from swarm_assets_tests.drawn import drawn_plate
+from swarm_assets_tests.review.browser import CHROMIUM, Reviewer, chromium, kill, review_command
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
+SCAN, PLATE, _ = drawn_plate()
+PX_PER_CM = SCAN.truth.px_per_cm
+SLOW_MS = 240_000
+
+
+def on_scan(radius_cm, degrees):
+    turn = np.radians(np.atleast_1d(degrees))
+    offsets_px = radius_cm * PX_PER_CM * np.column_stack([np.cos(turn), np.sin(turn)])
+    return (PLATE.dish.to_view(PLATE.centre_px + offsets_px) + 0.5) / VIEW_SIZE
+
+
+def on_polar(radius_cm, degrees):
+    down = (radius_cm * PX_PER_CM / PLATE.px_per_row + 0.5) / POLAR_ROWS
+    return [(angle_deg / 360, down) for angle_deg in degrees]
+
+
+def plates(lab):
+    return {row["file"]: row for row in select(lab, "plates")}
+
+
+def test_corrections_survive_a_kill_a_rename_and_a_full_reprocess(lab, swarm):
+    with review_command(lab) as (server, url), chromium() as browser:
+        person = Reviewer(browser, url)
+        assert (person.text("title"), person.text("state")) == ("z.png", "Doubtful:")
+        assert person.text("note") == plates(lab)["z.png"]["flags"]
+        person.press("e")
+        person.page.keyboard.type("<i>not</i> a swarm")
+        person.press("Enter")
+        expect(person.page.locator("#title")).to_have_text("a.png")
+
+        person.press("x")
+        person.drag("scan", on_scan(1.5, range(0, 181, 20)))
+        assert person.number("Widest ring") < 0.75
+        person.press("b")
+        person.drag("polar", on_polar(1.58, range(0, 200, 15)))
+        assert person.number("Widest ring") == pytest.approx(0.8, abs=0.02)
+        person.press("x")
+        person.drag("scan", on_scan(2.3, 250))
+        person.press("o", "s")
+        person.drag("scan", on_scan(3.3, range(0, 361, 10)))
+        person.press("z")
+        assert person.number("Area") == pytest.approx(np.pi * 3.0**2, rel=0.02)
+        person.press("y", "c")
+        person.drag("scan", on_scan(0.15, 90))
+        shown_cm2 = person.number("Area")
+
+        person.press("Enter", "Enter")
+        assert person.text("title") == "c&lt;.png"
+        person.press("o")
+        person.page.mouse.move(500, 200)
+        person.page.mouse.down()
+        person.page.mouse.move(600, 250)
+        kill(server)
+        person.page.mouse.up()
+        expect(person.page.locator("#message")).to_contain_text("not answering")
+        assert not person.script_errors
+
+    source = lab.scans / "trial"
+    (source / "a.png").rename(source / "renamed.png")
+    shutil.rmtree(lab.derived)
+    lab.database.unlink()
+    swarm(lab, "measure", source)
+
+    rows = plates(lab)
+    corrected = rows["renamed.png"]
+    centre_px = (corrected["inoculum_x_px"], corrected["inoculum_y_px"])
+    assert centre_px == pytest.approx(PLATE.centre_px + np.array([0, 0.15 * PX_PER_CM]), abs=2)
+    assert corrected["colony_area_cm2"] == pytest.approx(np.pi * 3.3**2, rel=0.015)
+    assert round(corrected["colony_area_cm2"], 2) == shown_cm2
+    rings = select(lab, "rings", plate_id=corrected["plate_id"])
+    assert [ring["mean_width_cm"] for ring in rings] == pytest.approx((0.47, 0.8, 1.8), abs=0.03)
+    assert all(ring["complete"] for ring in rings)
+    assert {file: (r["corrected"], r["accepted"], r["excluded"]) for file, r in rows.items()} == {
+        "renamed.png": (True, True, None),
+        "b.png": (False, True, None),
+        "c&lt;.png": (False, False, None),
+        "z.png": (False, False, "<i>not</i> a swarm"),
+    }
+
+
+def test_two_tabs_the_dish_the_masks_and_a_new_model(lab):
+    found_px = plates(lab)["a.png"]["agar_radius_px"]
+    with review_command(lab) as (_, url), chromium() as browser:
+        link = f"{url}&plate=trial/a.png%230.1"
+        first, second = Reviewer(browser, link), Reviewer(browser, link)
+        # Held back, so that the second tab cannot learn of the first one's edit in time.
+        second.page.route("**/api/status*", lambda route: route.abort())
+        first.press("m", "5")
+        assert first.number("Coverage") == 100
+        second.press("Enter")
+        assert "not saved" in second.text("message")
+        assert (second.text("title"), second.number("Coverage")) == ("a.png", 100)
+        second.page.close()
+
+        first.press("r", "d")
+        coverage = first.number("Coverage")
+        agar = found_px / PLATE.dish.px_per_view_pixel / VIEW_SIZE
+        first.drag("scan", [(0.5 - share * agar, 0.5) for share in (1, 0.98, 0.95)])
+        assert first.number("Coverage") == pytest.approx(coverage / 0.95**2, rel=0.02)
+
+        # Training takes minutes and has its own tests, so only its report is made up here.
+        outcome = {"model": "plate_net", "compared_with": "classical", "held_out_plates": 2}
+        outcome |= {
+            "before": {"colony_dice": 0.9},
+            "after": {"colony_dice": 0.95},
+            "verdict": "Won",
+        }
+
+        def trained(route):
+            route.fulfill(json=route.fetch().json() | {"training": {"outcome": outcome}})
+
+        first.page.route("**/api/status*", trained)
+        first.page.get_by_role("button", name="New model ready").click()
+        assert first.text("scores").split()[-2:] == ["0.900", "0.950"]
+        first.page.get_by_role("button", name="Apply to trial").click()
+        expect(first.page.locator("#sync")).to_contain_text("up to date", timeout=SLOW_MS)
+        first.page.unroute_all(behavior="ignoreErrors")
+        assert not first.script_errors
+
+    row = plates(lab)["a.png"]
+    assert row["model"] == load_experiment(lab, "trial").model != "classical"
+    assert row["agar_radius_px"] == pytest.approx(0.95 * found_px, rel=0.005)
