@@ -1,0 +1,34 @@
+import cv2
+import numpy as np
+import pytest
+import roifile
+
+from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Dish, Inoculum, Plate
+from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.report.export.shapes import colony_in_scan, plate_rois
+
+
+def test_colony_with_a_hole_and_an_island_keeps_its_place_and_area_on_a_large_bed():
+    dish = Dish(2000, 900, 800, 2000, 900, 750)
+    view = np.zeros((VIEW_SIZE, VIEW_SIZE), np.uint8)
+    plate = Plate(dish, Inoculum(2000, 900, 30), view, np.dstack([view] * 3), 3000, 1800)
+    x, y = dish.to_scan(np.dstack(np.mgrid[:VIEW_SIZE, :VIEW_SIZE][::-1])).transpose(2, 0, 1)
+    radius = np.hypot(x - 2000, y - 900)
+    colony = (radius > 100) & (radius < 400) | (np.hypot(x - 2000, y - 1450) < 50)
+    half = np.where(np.arange(POLAR_ANGLES) <= POLAR_ANGLES // 2, 250.0, np.nan)
+    segmentation = Segmentation(colony, half[None])
+
+    mask = colony_in_scan(plate, segmentation)
+    assert mask.shape == (1800, 3000)
+    assert [mask[y, 2000] for y in (900, 1100, 1450, 350)] == [0, 255, 255, 0]
+    assert np.count_nonzero(mask) == pytest.approx(np.pi * (400**2 - 100**2 + 50**2), rel=0.005)
+
+    rois = {
+        name: roifile.ImagejRoi.frombytes(roi.tobytes())
+        for name, roi in plate_rois(plate, segmentation).items()
+    }
+    areas = sorted(map(cv2.contourArea, rois["colony"].coordinates(multi=True)))
+    assert areas == pytest.approx(np.pi * np.array([50, 100, 400]) ** 2, rel=0.02)
+    assert rois["boundary_1"].coordinates()[[0, 180, -1]] == pytest.approx(
+        np.array([(2250, 900), (2000, 1150), (1750, 900)])
+    )
