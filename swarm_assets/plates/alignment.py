@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import FloatArray
+from swarm_assets.arrays import Array, FloatArray
 from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Plate
 from swarm_assets.plates.resample import rays
 
@@ -18,11 +18,11 @@ class Pose:
     """Where a dish lies, with the marks by which a turn shows: lugs, writing, dust, the colony."""
 
     dish: Dish
-    marks: FloatArray
+    marks: Array
 
     @classmethod
     def of(cls, plate: Plate) -> "Pose":
-        smooth = cv2.GaussianBlur(plate.grey.astype(np.float32), (9, 9), 2)
+        smooth: Array = cv2.GaussianBlur(plate.grey.astype(np.float32), (9, 9), 2)
         polar = rays(smooth, np.full(2, (VIEW_SIZE - 1) / 2), _RADII, _ANGLES)
         spectrum = np.fft.rfft(polar)
         # The slowest swings round a dish are the lamp's and the lens's, and do not turn with it.

@@ -24,7 +24,7 @@ _WALL = (np.hypot(_X, _Y) > 0.94) & (np.hypot(_X, _Y) < 1.03)
 _PLANE_TERMS = np.stack([np.ones_like(_X), _X, _Y], axis=-1)
 
 
-def shrink(view: Array) -> FloatArray:
+def shrink(view: Array) -> Array:
     return cv2.resize(view.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
 
 
@@ -165,18 +165,18 @@ def _fit_floor(terms: FloatArray, values: FloatArray, steepest: float) -> tuple[
     return plane, float(middle - low)
 
 
-def _pull(image: FloatArray, to_frame: FloatArray) -> FloatArray:
+def _pull(image: FloatArray, to_frame: FloatArray) -> Array:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
         image, to_frame, (SIZE, SIZE), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )
 
 
-def _smooth_within(image: FloatArray, known: BoolArray) -> FloatArray:
+def _smooth_within(image: FloatArray, known: BoolArray) -> Array:
     """Blurred, with each pixel outside `known` first given the nearest value inside."""
     if not known.any():
         return np.zeros_like(image)
     _, nearest = cv2.distanceTransformWithLabels(
         (~known).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return cv2.GaussianBlur(image[known][nearest - 1], (7, 7), 1.2)
+    return cv2.GaussianBlur(image[known][nearest.astype(np.intp) - 1], (7, 7), 1.2)

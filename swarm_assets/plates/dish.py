@@ -13,8 +13,8 @@ OVAL = "dish is not round: photographed at a slant"
 
 _SEARCH_SIZE = 480
 _MIN_RADIUS_PX = 24
-# In grey levels a pixel of the unrolled wall.
-_STEEPER_THAN_A_COLONY = 20
+# Dishes crowded with colonies reach 0.09; wheels and badges, 0.2 and more.
+_MOST_CLUTTER = 0.15
 
 
 def find_dishes(rgb: ByteArray) -> list[Dish]:
@@ -55,12 +55,13 @@ class _Search:
         circle_px = self._in_scan(circle)
         around = self._overlapped(circle_px)
         # A plain disc is a well if a colony lies in it, but a tray or a lamp if a dish does.
-        least_steepness = _STEEPER_THAN_A_COLONY if around else 0
-        dish = _fit_dish(self._rgb, circle_px[:2], circle_px[2], least_steepness)
-        if dish is None or (around and dish.agar_radius_px > 0.92 * dish.outer_radius_px):
+        dish = _fit_dish(self._rgb, circle_px[:2], circle_px[2], needs_wall=around is not None)
+        if dish is None:
             return
         if around:
             self.dishes.remove(around)
+        elif self._overlapped(np.array([dish.x_px, dish.y_px, dish.outer_radius_px])):
+            return
         self.dishes.append(dish)
 
     def _in_scan(self, circle: FloatArray) -> FloatArray:
@@ -95,19 +96,26 @@ def reading_order(dishes: list[Dish]) -> list[Dish]:
 
 
 def _fit_dish(
-    rgb: ByteArray, centre_px: FloatArray, radius_px: float, least_steepness: float
+    rgb: ByteArray, centre_px: FloatArray, radius_px: float, *, needs_wall: bool
 ) -> Dish | None:
     """None for a round thing that is not a dish."""
-    wall = Wall.unroll(rgb, centre_px, radius_px)
-    if not wall.in_picture.any() or wall.steepness < least_steepness:
-        return None
+    for tries_left in (2, 1, 0):
+        wall = Wall.unroll(rgb, centre_px, radius_px)
+        if not wall.in_picture.any() or (needs_wall and not wall.stands_out):
+            return None
+        guess = wall.better_guess() if tries_left else None
+        if guess is None:
+            break
+        guess_px = guess * radius_px / RADIUS
+        centre_px, radius_px = centre_px + guess_px[:2], float(guess_px[2])
     wall = wall.rounded()
-    if wall.outer_radii is None or wall.clutter > 0.2:
+    if wall.outer_radii is None or wall.clutter > _MOST_CLUTTER:
         return None
     origin_px, px_per_pixel = np.append(centre_px, 0), radius_px / RADIUS
     outer_px = origin_px + px_per_pixel * wall.outer_circle(wall.outer_radii)
     agar_px = origin_px + px_per_pixel * wall.agar_circle(wall.outer_radii)
-    x_px, y_px, agar_radius_px = agar_px
-    room_px = min(x_px, y_px, rgb.shape[1] - 1 - x_px, rgb.shape[0] - 1 - y_px)
-    flags = (CUT_OFF,) * bool(room_px < 0.95 * agar_radius_px) + (OVAL,) * (wall.ovality > 0.04)
-    return Dish(*outer_px.tolist(), *agar_px.tolist(), flags=flags)
+    x_px, y_px, outer_radius_px = outer_px.tolist()
+    agar_x_px, agar_y_px, agar_radius_px = agar_px.tolist()
+    room_px = min(agar_x_px, agar_y_px, rgb.shape[1] - 1 - agar_x_px, rgb.shape[0] - 1 - agar_y_px)
+    flags = (CUT_OFF,) * (room_px < 0.95 * agar_radius_px) + (OVAL,) * (wall.ovality > 0.04)
+    return Dish(x_px, y_px, outer_radius_px, agar_x_px, agar_y_px, agar_radius_px, flags)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.change import SIZE, Change, disc, widened
 from swarm_assets.plates.paths import best_closed_path
 from swarm_assets.plates.resample import directions, rays
@@ -71,8 +71,8 @@ class Front:
     def _joined(self, grown: BoolArray) -> BoolArray:
         """The growth that is joined to the spot, with pinholes filled."""
         closed = cv2.morphologyEx(grown.astype(np.uint8), cv2.MORPH_CLOSE, disc(1))
-        count, pieces = cv2.connectedComponents(closed)
-        central = np.zeros(count, bool)
+        pieces: Array = cv2.connectedComponents(closed)[1]
+        central = np.zeros(pieces.max() + 1, bool)
         central[pieces[self._spot]] = True
         central[0] = False
         colony = central[pieces]

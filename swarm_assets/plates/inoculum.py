@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.circles import fit_circle
 from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Inoculum, Plate
 from swarm_assets.plates.resample import bin_pixels, directions, rays
@@ -103,7 +103,7 @@ def inoculum_near(plate: Plate, point_px: FloatArray) -> Inoculum | None:
     return None
 
 
-def _prepared(grey: ByteArray, agar: BoolArray) -> tuple[FloatArray, float]:
+def _prepared(grey: ByteArray, agar: BoolArray) -> tuple[Array, float]:
     """The view smoothed, and the least slope in it that can be a spot's edge."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (9, 9), 1.5)
     slopes = np.abs(smooth[2::8, ::8] - smooth[::8, ::8])[agar[::8, ::8]] / 2
@@ -163,7 +163,7 @@ def _candidates(
     ]
 
 
-def _bulk(small: FloatArray, inside: BoolArray) -> FloatArray:
+def _bulk(small: Array, inside: BoolArray) -> FloatArray:
     """From 0 to 1, highest amid a colony's mass: the round tip of a lobe can pass for a spot."""
     contrast = (small - np.median(small[inside])) * inside
     coarse = cv2.resize(contrast, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)

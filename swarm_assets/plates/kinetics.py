@@ -71,15 +71,13 @@ def fit_kinetics(points: Sequence[GrowthPoint]) -> Kinetics:
     rim = _lasting_from([point.reached_rim for point in points])
     free = [point for point in points[:rim] if not point.reached_rim]
     hours, frame = np.unique([point.hours for point in free], return_inverse=True)
-    result = Kinetics(
-        frames_fitted=len(free),
-        time_to_rim_h=points[rim].hours if rim else None,
-        time_to_cover_h=_time_to_cover_h(points),
-    )
+    cover_h = _time_to_cover_h(points)
+    rim_h = min(points[rim].hours, cover_h or np.inf) if rim else None
+    result = Kinetics(frames_fitted=len(free), time_to_rim_h=rim_h, time_to_cover_h=cover_h)
     if len(hours) < 2:
         return replace(result, notes=("fewer than two frames before the rim",))
 
-    spot_px = float(np.median([point.spot_radius_px for point in free]))
+    spot_px = free[0].spot_radius_px
     # Cells fill the spot from the start, though it takes hours to show.
     radii_px = np.maximum([point.radius_px for point in free], spot_px)
     radii_px = np.bincount(frame, radii_px) / np.bincount(frame)
@@ -92,13 +90,25 @@ def fit_kinetics(points: Sequence[GrowthPoint]) -> Kinetics:
     if not bursts:
         return replace(result, speed_px_per_h=0.0, cycles=0, notes=("the front did not advance",))
 
-    lag_h, notes = None, ()
-    if bursts[0].start_radius_px <= spot_px + 2 * creep_px and radii_px[0] <= spot_px + creep_px:
-        lag_h = bursts[0].start_h
+    if radii_px[0] <= spot_px + creep_px and bursts[0].start_radius_px <= spot_px + 2 * creep_px:
+        bursts[0] = _started_between_frames(bursts[0], hours, radii_px, creep_px)
+        result = replace(result, lag_h=bursts[0].start_h)
     else:
-        notes = ("already spreading in the first frame",)
-    result = replace(result, lag_h=lag_h, speed_px_per_h=_overall_speed(hours, radii_px, bursts))
-    return _with_cycle(replace(result, notes=notes), hours, bursts)
+        result = replace(result, notes=("already spreading in the first frame",))
+    result = replace(result, speed_px_per_h=_overall_speed(hours, radii_px, bursts))
+    return _with_cycle(result, hours, bursts)
+
+
+def _started_between_frames(
+    burst: Burst, hours: FloatArray, radii_px: FloatArray, creep_px: float
+) -> Burst:
+    """The line along a curved rise can start where the frames plainly say otherwise."""
+    advance_px = radii_px - burst.start_radius_px
+    moved = int(np.argmax(advance_px >= min(creep_px, advance_px.max())))
+    still = np.flatnonzero(advance_px[:moved] <= creep_px / 4).max(initial=0)
+    earliest_h = hours[still] - creep_px / 4 / burst.speed_px_per_h
+    start_h = float(np.clip(burst.start_h, earliest_h, hours[moved]))
+    return replace(burst, start_h=min(start_h, burst.end_h))
 
 
 def _lasting_from(states: list[bool]) -> int | None:

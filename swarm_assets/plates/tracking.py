@@ -21,7 +21,7 @@ def assign_positions(dishes_by_frame: Sequence[Sequence[Dish]]) -> list[list[int
     Positions follow the order of the first frame, and a dish added later takes the next number.
     """
     places = np.empty((0, 2))
-    positions = []
+    positions: list[list[int]] = []
     for dishes in dishes_by_frame:
         if not dishes:
             positions.append([])
@@ -68,6 +68,7 @@ def _pair(places: FloatArray, here: FloatArray) -> dict[int, int]:
 class _Sighting:
     """One frame's own findings. Frames share a `stretch` while the dish lies still."""
 
+    frame: int
     dish: Dish
     inoculum: Inoculum
     stretch: int
@@ -85,6 +86,10 @@ class _Sighting:
     @property
     def spot(self) -> FloatArray:
         return self.on_dish(self.inoculum.x_px, self.inoculum.y_px)
+
+    @property
+    def spot_radius(self) -> float:
+        return self.inoculum.radius_px / self.dish.outer_radius_px
 
     @property
     def agar(self) -> FloatArray:
@@ -116,13 +121,13 @@ def settle(plates: Sequence[Plate]) -> list[tuple[Dish, Inoculum]]:
 def _sightings(plates: Sequence[Plate]) -> list[_Sighting]:
     sightings = []
     stretch, turn_rad, last = 0, 0.0, None
-    for plate in plates:
+    for frame, plate in enumerate(plates):
         pose = Pose.of(plate)
         if last is not None:
             turned_rad = pose.turn_since_rad(last)
             turn_rad += turned_rad
             stretch += bool(turned_rad) or pose.slid_since(last)
-        sightings.append(_Sighting(plate.dish, plate.inoculum, stretch, turn_rad))
+        sightings.append(_Sighting(frame, plate.dish, plate.inoculum, stretch, turn_rad))
         last = pose
     return sightings
 
@@ -138,8 +143,6 @@ def _inocula(sightings: list[_Sighting]) -> list[Inoculum]:
     # Ties go to the later frame, where a speck of dust is less likely to stand out.
     favourite = max(spots[::-1], key=lambda spot: _near(spots, spot).sum())
     agreed = [s for s, near in zip(voters, _near(spots, favourite), strict=True) if near]
-    # Growth later blurs the spot's edge, so its size is taken when it first shows.
-    radius = min(s.inoculum.radius_px / s.dish.outer_radius_px for s in agreed[:3])
     flags = () if sure or len(agreed) >= max(3, len(sightings) / 2) else (DOUBTFUL,)
 
     witnesses: dict[int, list[FloatArray]] = {}
@@ -155,10 +158,18 @@ def _inocula(sightings: list[_Sighting]) -> list[Inoculum]:
 
     known = np.array(list(centres))
     inocula = []
-    for sighting in sightings:
+    for sighting, radius in zip(sightings, _spot_radii(sightings, agreed), strict=True):
         x_px, y_px = sighting.in_scan(centres[known[np.abs(known - sighting.stretch).argmin()]])
-        inocula.append(Inoculum(x_px, y_px, float(radius) * sighting.dish.outer_radius_px, flags))
+        inocula.append(Inoculum(x_px, y_px, radius * sighting.dish.outer_radius_px, flags))
     return inocula
+
+
+def _spot_radii(sightings: list[_Sighting], agreed: list[_Sighting]) -> list[float]:
+    """A spot swells a little as it thickens; a size far from its first is a ring or a core."""
+    first = min(sighting.spot_radius for sighting in agreed[:3])
+    likely = [s for s in agreed if 0.85 * first < s.spot_radius < 1.5 * first]
+    frames, radii = [s.frame for s in likely], [s.spot_radius for s in likely]
+    return np.interp(range(len(sightings)), frames, radii).tolist()
 
 
 def _near(spots: FloatArray, spot: FloatArray) -> FloatArray:

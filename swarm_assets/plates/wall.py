@@ -35,7 +35,7 @@ _THREE_ROWS = np.ones((3, 1))
 class Wall:
     """`grey` is the band about the wall. Column `i` starts `bend[i]` further out than usual."""
 
-    grey: FloatArray
+    grey: Array
     visible: BoolArray
     bend: FloatArray
 
@@ -70,25 +70,51 @@ class Wall:
         return float(self.slope[:16, self.in_picture].mean() / (self.steepness + 1e-6))
 
     @property
+    def stands_out(self) -> bool:
+        """Whether it is darker or lighter than both its sides, as the edge of a colony is not."""
+        grey = self.grey[:, self.in_picture]
+        sides = grey[[0, -1]]
+        beyond = np.maximum(
+            sides.min(axis=0) - grey.min(axis=0), grey.max(axis=0) - sides.max(axis=0)
+        )
+        return bool(np.median(beyond) > max(30, 0.5 * np.median(np.ptp(sides, axis=0))))
+
+    @property
     def ovality(self) -> float:
         """How much the longest diameter exceeds the shortest, as a share of their mean."""
         return float(2 * np.hypot(*(2 * self.bend @ _HARMONICS[:, 3:] / _ANGLES)) / RADIUS)
 
-    def rounded(self) -> "Wall":
-        """The wall of a dish seen at a slant, bent to be straight; any other wall as it is."""
+    @cached_property
+    def silhouette(self) -> FloatArray | None:
+        """The `_HARMONICS` of the last strong edge; None unless that is a smooth outline."""
         edges = _peaks(self.slope, 0.25 * self.steepness)
         seen = edges.any(axis=0) & self.in_picture
         if seen.mean() < 0.6:
-            return self
+            return None
         radii, terms = _RADII[::-1][edges[::-1].argmax(axis=0)][seen], _HARMONICS[seen]
         misses = radii - np.median(radii)
         for tolerance in (16, 8, 4, 2, 2):
             weighted = terms.T / (1 + (misses / tolerance) ** 2) ** 2
             shape = np.linalg.solve(weighted @ terms + 1e-9 * np.eye(5), weighted @ radii)
             misses = radii - terms @ shape
+        return shape if np.mean(np.abs(misses) < 2) > 0.7 else None
+
+    def better_guess(self) -> FloatArray | None:
+        """A first guess can cut across the lines of a thick wall, and lie well to one side."""
+        if self.silhouette is not None:
+            circle = self.silhouette[[1, 2, 0]]
+        elif self.outer_radii is not None:
+            circle = self.outer_circle(self.outer_radii)
+        else:
+            return None
+        return circle if np.hypot(*circle[:2]) > 0.03 * RADIUS else None
+
+    def rounded(self) -> "Wall":
+        """The wall of a dish seen at a slant, bent to be straight; any other wall as it is."""
+        shape = self.silhouette
         # Part of an outline fits a slight oval as well as it does a circle.
-        least_oval = RADIUS * (0.008 if seen.mean() > 0.9 else 0.025)
-        if np.mean(np.abs(misses) < 2) < 0.7 or np.hypot(*shape[3:]) < least_oval:
+        least_oval = RADIUS * (0.008 if self.in_picture.mean() > 0.9 else 0.025)
+        if shape is None or np.hypot(*shape[3:]) < least_oval:
             return self
         bend = _HARMONICS[:, 1:] @ shape[1:]
         columns, rows = np.meshgrid(np.arange(_ANGLES), np.arange(len(_RADII)))
@@ -147,7 +173,7 @@ class Wall:
         A colony's front can be round and sharp too, but it is a step, whereas the wall shows as
         thin lines. Steps are therefore taken for wall only close to the outside.
         """
-        thin = np.ones((5, 1))
+        thin = np.ones((7, 1))
         lines = np.maximum(
             cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, thin),
             cv2.morphologyEx(self.grey, cv2.MORPH_TOPHAT, thin),
@@ -155,12 +181,18 @@ class Wall:
         lines *= self.visible & (depth > 0.74) & (depth < 0.975)
         plainest = float(np.median(lines.max(axis=0)[self.in_picture]))
         # The further in, the likelier a faint line is one of the colony's rings.
-        least = np.where(depth > 0.88, max(1.5, 0.12 * plainest), max(3, 0.25 * plainest))
+        least = np.where(depth > 0.88, max(1.5, 0.12 * plainest), max(3, 0.17 * plainest))
         # A line of the wall has the same agar on either side, unlike the lip of a colony.
-        sides = np.abs(np.roll(self.grey, 3, axis=0) - np.roll(self.grey, -3, axis=0))
+        sides = np.abs(np.roll(self.grey, 4, axis=0) - np.roll(self.grey, -4, axis=0))
         least = np.where(depth > 0.88, least, np.maximum(least, 0.5 * sides))
         steps = _peaks(self.slope, min(0.35 * self.steepness, 4)) & (depth > 0.89)
-        return self._on_circles(_peaks(lines, least)) | self._on_circles(steps)
+        marks = _peaks(lines, least)
+        sure = self._on_circles(marks) | self._on_circles(steps)
+        # A line seen at a slant leaves the wall on one side only, as an arc.
+        arcs = self._on_circles(marks & (lines > sides) & (lines > 0.17 * plainest), share=0.32)
+        joined = cv2.dilate((sure | arcs).astype(np.uint8), np.ones((3, 3)))
+        pieces: Array = cv2.connectedComponents(np.tile(joined, 3))[1][:, _ANGLES : 2 * _ANGLES]
+        return sure | (arcs & np.isin(pieces, pieces[sure]))
 
     def _end_of_haze(self, depth: FloatArray, limits: FloatArray) -> FloatArray:
         """`limits` moved in past a wall that is a broad, uneven glow, as under sealing film."""
@@ -171,21 +203,21 @@ class Wall:
         range_nearby = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, np.ones((5, 1)))
         hazy = (unlike_agar / glow > 0.45) & (range_nearby > 0.025 * abs(glow)) & (depth > 0.74)
         hazy |= _RADII[:, None] >= limits
-        hazy = cv2.morphologyEx(hazy.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 9))) > 0
+        hazy = cv2.morphologyEx(hazy.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 5))) > 0
         return _RADII[::-1][hazy[::-1].argmin(axis=0)] + 1
 
-    def _on_circles(self, marks: BoolArray) -> BoolArray:
-        """Those marks that lie on a circle which is marked along most of its visible length."""
+    def _on_circles(self, marks: BoolArray, share: float = 0.7) -> BoolArray:
+        """Those marks that lie on a circle which is marked along `share` of its visible length."""
         pad = np.abs(_SHIFTS).max()
         hits = _count_along_circles(cv2.dilate(marks.astype(np.uint8), _THREE_ROWS))
-        offset, row = np.nonzero(hits >= self._hits_needed)
+        offset, row = np.nonzero(hits >= share * self._visible_lengths)
         on_circle = np.zeros((len(_RADII) + 2 * pad, _ANGLES), np.uint8)
         on_circle[row[:, None] + _SHIFTS[offset] + pad, np.arange(_ANGLES)] = 1
         return marks & (cv2.dilate(on_circle[pad:-pad], _THREE_ROWS) > 0)
 
     @cached_property
-    def _hits_needed(self) -> FloatArray:
-        return 0.7 * np.maximum(_count_along_circles(self.visible.astype(np.uint8)), 0.4 * _ANGLES)
+    def _visible_lengths(self) -> FloatArray:
+        return np.maximum(_count_along_circles(self.visible.astype(np.uint8)), 0.4 * _ANGLES)
 
 
 def _count_along_circles(marks: Array) -> Array:

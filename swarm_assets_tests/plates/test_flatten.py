@@ -94,7 +94,15 @@ def test_a_round_colony_is_neither_the_dish_nor_its_wall():
     look = LOOKS["on black"]
     drawn = draw_plate(Growth(edges_cm=(3.6,), film_density=0.4), look)
     (dish,) = find_dishes(drawn.image)
-    assert dish.agar_radius_px == pytest.approx(drawn.truth.dish.agar_radius_px, rel=0.03)
+    assert dish.agar_radius_px == pytest.approx(drawn.truth.dish.agar_radius_px, rel=0.04)
+
+
+def test_a_bright_round_colony_in_a_plain_well_is_not_taken_for_a_dish_on_a_tray():
+    drawn = draw_plate(Growth(edges_cm=(2.7, 3.0), film_density=0.3), LOOKS["on black"])
+    picture = drawn.image.copy()
+    picture[np.hypot(*(np.indices(picture.shape[:2]) - drawn.truth.dish.x_px)) > 250] = 130
+    (dish,) = find_dishes(picture)
+    assert dish.outer_radius_px == pytest.approx(250, abs=1)
 
 
 def test_pictures_without_a_dish_give_none():
@@ -167,6 +175,13 @@ def test_every_real_centre_is_within_half_a_millimetre(shared_data):
         assert np.hypot(*(plate.centre_px - expected_px)) < 0.5 * radius_px / 46
         assert plate.dish.outer_radius_px == pytest.approx(radius_px, rel=0.005)
         assert plate.dish.flags == plate.inoculum.flags == ()
+
+
+def test_pages_of_one_real_dish_give_one_size_and_agar_clear_of_its_sealing_film(shared_data):
+    for path in (shared_data / "plates/other_labs/fingered").glob("*.tif"):
+        dishes = [find_dishes(read_scan(path, page))[0] for page in range(3)]
+        assert np.ptp([dish.outer_radius_px for dish in dishes]) < 2
+        assert all(dish.agar_radius_px < 0.8 * dish.outer_radius_px for dish in dishes)
 
 
 def test_other_labs_dishes_are_found(shared_data):

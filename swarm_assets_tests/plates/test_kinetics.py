@@ -51,8 +51,15 @@ def test_steady_growth_has_no_period_and_its_speed_ends_at_the_rim():
     found = fit_kinetics(points(hours, SPOT_PX + 12 * np.maximum(hours - 5.5, 0)))
     assert (found.lag_h, found.speed_px_per_h) == pytest.approx((5.5, 12))
     assert found.period_h is None
-    assert found.time_to_rim_h == found.frames_fitted == 26
+    assert found.frames_fitted == 26
     assert found.time_to_cover_h == pytest.approx(5.5 + (0.95**0.5 * RIM_PX - 15) / 12, abs=0.1)
+
+
+def test_the_lag_of_a_front_that_speeds_up_or_slows_down_ends_when_it_first_moves():
+    hours = np.arange(0, 20.0)
+    for power, scale_px in ((0.4, 60), (2, 4)):
+        found = fit_kinetics(points(hours, SPOT_PX + scale_px * np.maximum(hours - 6, 0) ** power))
+        assert found.lag_h == pytest.approx(6, abs=2 if power > 1 else 0.2)
 
 
 @pytest.mark.parametrize("interval_h", [2, 3.1, 4, 5.5])

@@ -62,6 +62,15 @@ def test_one_frames_wrong_spot_is_outvoted():
         assert (inoculum.x_px, inoculum.y_px) == pytest.approx(plate.centre_px)
 
 
+def test_a_spot_may_swell_but_a_ring_is_not_taken_for_it():
+    (plate,) = find_plates(draw_plate(SPOT, LOOK).image)
+    plates = [
+        replace(plate, inoculum=replace(plate.inoculum, radius_px=radius_px))
+        for radius_px in (9, 11, 25, 4)
+    ]
+    assert [inoculum.radius_px for _, inoculum in settle(plates)] == pytest.approx([9, 11, 11, 11])
+
+
 def test_a_dish_that_never_grows_gets_no_inoculum():
     (plate,) = find_plates(draw_plate(EMPTY, LOOK).image)
     assert [inoculum.radius_px for _, inoculum in settle([plate, plate])] == [0, 0]
