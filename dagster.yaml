@@ -6,6 +6,10 @@ concurrency:
   runs:
     max_concurrent_runs: 2
 
+# Without this, each run prints its debug log in the terminal of `swarm ui`.
+python_logs:
+  python_log_level: INFO
+
 # Capturing a step's output would start two processes a run, and hide the progress bar.
 compute_logs:
   module: dagster.core.storage.noop_compute_log_manager

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import click
@@ -70,6 +71,7 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
         "DAGSTER_HOME": str(folder.dagster_home),
         "SWARM_DATA": str(folder.root),
         "SWARM_WORKERS": "" if workers is None else str(workers),
+        "SWARM_UI_STARTED": str(time.time()),
         "SWARM_CLUSTER": cluster or "",
         "PYTHONWARNINGS": "ignore:Function `dev_command` is superseded",
     }
@@ -82,24 +84,28 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
             click.echo(f"Starting at http://127.0.0.1:{port} (Ctrl-C stops it).")
             click.echo(f"Check and correct plates at http://127.0.0.1:{review_port}.")
             click.echo(f"Folders dropped into {folder.scans} are measured.")
-            status = _run_until_stopped(command, environment, folder.dagster_home)
+            stopped = _run_until_stopped(command, environment, folder.dagster_home)
     except Timeout:
         raise UserError(f"`swarm ui` is already running on {folder.root}.") from None
-    if status:
+    if not stopped:
         raise UserError("Dagster stopped, for the reason above. If the port is taken, use --port.")
 
 
-def _run_until_stopped(command: list[str], environment: dict[str, str], directory: Path) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _run_until_stopped(command: list[str], environment: dict[str, str], directory: Path) -> bool:
+    """Whether it was asked to stop."""
+    # Started in the background, Dagster would inherit a deaf ear for both.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     with subprocess.Popen(command, env=environment, cwd=directory) as dagster:
         try:
-            return dagster.wait()
+            dagster.wait()
+            return False
         except KeyboardInterrupt:
             # On Windows this would kill it outright, and the console has already told it.
             if os.name != "nt":
                 dagster.terminate()
             dagster.wait()
-            return 0
+            return True
 
 
 COMMANDS = [init, ui]

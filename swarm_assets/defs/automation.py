@@ -1,6 +1,7 @@
 """Measuring without being asked: a sensor for changes, and a nightly pass over what is stale."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -58,6 +59,8 @@ def changed_scans(context: dg.SensorEvaluationContext, lab: Lab) -> dg.SensorRes
             continue
         if now == last_published(folder, experiment_id):
             continue
+        # A run that failed is asked for again after a restart, and not every ten seconds.
+        now += os.environ.get("SWARM_UI_STARTED", "")
         seen, requested = before.get(experiment_id, (None, False))
         requested = requested and seen == now
         if seen != now:

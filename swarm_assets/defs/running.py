@@ -75,6 +75,11 @@ def _explained(folder: DataFolder) -> Iterator[None]:
         yield
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
+    except RuntimeError as error:
+        # This is all that DuckDB lets through of a Ctrl-C.
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
     except (OperationalError, sqlite3.OperationalError) as error:
         raise UserError(
             f"{folder.root} cannot be written to ({getattr(error, 'orig', error)}). Is the disk"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 FORMAT_VERSION = 1
+FORMAT_FILE = "format-version"
 
 
 class DataFolder:
@@ -29,7 +30,7 @@ class DataFolder:
         self.database = self.root / "swarm.duckdb"
         self.defaults = self.root / "defaults.toml"
         self.dagster_home = self.root / "dagster"
-        self._format = self.root / "format-version"
+        self._format = self.root / FORMAT_FILE
         self._check_format()
 
     def __repr__(self) -> str:

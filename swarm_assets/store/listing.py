@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swarm_assets.errors import UserError
-from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.folder import FORMAT_FILE, DataFolder
 
 _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"}
 
@@ -34,7 +34,7 @@ def files_below(
 
     def walk(path: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
         real = os.path.realpath(path)
-        if real in seen:
+        if real in seen or (prefix and Path(path, FORMAT_FILE).exists()):
             return
         seen.add(real)
         for entry in sorted(os.scandir(path), key=lambda entry: entry.name):

@@ -1,7 +1,10 @@
 import csv
 import io
 import math
+import os
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,8 +16,9 @@ from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.simulate import Growth, draw_bed
 from swarm_assets.store.corrections import Corrections
 from swarm_assets.store.experiments import experiment_ids, load_experiment
+from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.measuring import list_plates
-from swarm_assets_tests.scanned import LOOK, OPTIONS, drawn, query, save_scan, tables
+from swarm_assets_tests.scanned import LOOK, OPTIONS, drawn, query, save_scan, start, tables
 
 STAGES = ("polar_images", "predicted_masks", "plate_features")
 
@@ -183,3 +187,34 @@ def test_forget_removes_one_experiment_and_leaves_its_scans(measured, swarm, tmp
     assert experiment_ids(measured) == ["lab"]
     assert (tmp_path / "lab" / "plate 0.png").exists()
     assert not (measured.reports / "lab-2").exists()
+
+
+def test_the_documented_queries_give_rows(undisturbed, swarm):
+    page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text("utf-8")
+    queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
+    assert len(queries) > 3
+    for sql in queries:
+        assert len(swarm(undisturbed, "sql", sql, "--csv").output.splitlines()) > 1, sql
+
+
+def test_the_bundled_model_needs_neither_torch_nor_mlflow(folder, tmp_path):
+    save_scan(tmp_path / "one" / "a.png", 0)
+    noting_imports = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    process = start(folder, "measure", tmp_path / "one", env=noting_imports)
+    output = process.communicate()[0]
+    assert "1 plate measured with plate_net" in output
+    imported = set(re.findall(r"\| +(\w+)$", output, re.MULTILINE))
+    assert imported & {"onnxruntime", "torch", "mlflow"} == {"onnxruntime"}
+
+
+def test_the_demo_is_kept_apart_and_finds_the_difference_that_it_drew(folder, swarm):
+    assert "simulated" in swarm(folder, "demo").output
+    assert not folder.database.exists()
+    demo = DataFolder(folder.root / "demo")
+    widths = """SELECT strain, avg(mean_width_cm) FROM rings JOIN samples USING (plate_id)
+        WHERE complete GROUP BY 1 ORDER BY 1"""
+    assert query(demo, widths) == [
+        ("mutant", pytest.approx(0.51, rel=0.1)),
+        ("wildtype", pytest.approx(0.82, rel=0.1)),
+    ]
+    assert query(demo, "SELECT count(*) > 0 FROM spectrum_predictions") == [(True,)]

@@ -79,15 +79,17 @@ def experiment_rows(measuring: Measuring) -> dict[str, list[Row]]:
         last = track[-1]
         px_per_cm = measuring.scales[last.plate_id].px_per_cm
         dish = named | {"series": last.series, "position": last.position}
-        fit = measuring.cache.read_json("kinetics", kinetics_key(track)) or {}
+        key = kinetics_key(track)
+        failure = measuring.failures.get(key)
+        fit = measuring.cache.read_json("kinetics", key) or {}
         rows["phases"] += [
             _in_cm(tables.PHASES, dish | p, px_per_cm) for p in fit.get("phases", ())
         ]
         about = {
             "plate_id": last.plate_id,
             "frames": len(track),
-            "notes": "; ".join(fit.get("notes", ())) or None,
-            "kymograph": kymograph_path(track),
+            "notes": failure.reason if failure else "; ".join(fit.get("notes", ())) or None,
+            "kymograph": None if failure else kymograph_path(track),
         }
         rows["kinetics"].append(_in_cm(tables.KINETICS, dish | fit | about, px_per_cm))
     return rows

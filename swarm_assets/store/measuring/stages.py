@@ -33,7 +33,7 @@ class Measuring:
     """One pass over an experiment.
 
     `computed` counts, by stage, the items that were not in the cache. `failures` holds what went
-    wrong with files (by name) and plates (by id) for reasons that may pass; none of it is cached.
+    wrong with files (by name), plates (by id) and kinetics (by key). It may pass, so is not cached.
     """
 
     def __init__(
@@ -133,7 +133,9 @@ class Measuring:
         work = partial(measure_plate, draw)
         self.computed["measured"] += self._for_plates("Measuring", work, new, "result_key")
         stale = [t for t in self.followed if not self.cache.has("kinetics", series.kinetics_key(t))]
-        self._for_tracks("Fitting kinetics", series.fit_track, stale)
+        for track, failure in self.pool.map(series.fit_track, stale, "Fitting kinetics"):
+            if failure:
+                self.failures[series.kinetics_key(track)] = failure
         self.pool.close()
 
     @cached_property
@@ -261,6 +263,10 @@ def list_plates(
     rows = select(folder, "scans", experiment=experiment.id)
     stamps = {row["file"]: Stamp(row["size_bytes"], row["modified_ns"]) for row in rows}
     scans = [Scan(experiment.source, r["file"], stamps[r["file"]], r["sha256"]) for r in rows]
+    if experiment.pattern is None and not experiment.source.is_dir():
+        published = select(folder, "plates", "DISTINCT series, file", experiment=experiment.id)
+        if any(row["series"] not in (None, row["file"]) for row in published):
+            raise UserError(f"{experiment.source}, whose sheet declares the series, is missing.")
     listing = Listing(stamps, scans, {}) if rows else None
     measuring = Measuring(folder, experiment, pool or Pool(0), listing)
     return [plate for plate in measuring.plates if plate.plate_id not in measuring.failures]
