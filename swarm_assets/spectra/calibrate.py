@@ -10,7 +10,7 @@ from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
 
 # Polystyrene's are the well-separated bands among those of ASTM E1840.
 BANDS_CM1 = {
-    "polystyrene": (620.9, 795.8, 1001.4, 1031.8, 1155.3, 1450.5, 1602.3, 2852.4, 2904.5, 3054.3),
+    "polystyrene": (620.9, 795.8, 1001.4, 1031.8, 1155.3, 1602.3, 2852.4, 2904.5, 3054.3),
     "silicon": (520.7,),
 }
 STRONGEST_BAND_CM1 = {"polystyrene": 1001.4, "silicon": 520.7}

@@ -34,6 +34,9 @@ def answer(
         strangeness = novelty.strangeness(distances, samples, limits)
     else:
         strangeness = np.full(len(samples), np.nan)
+    # Calibration knew only the trained classes, so past the limit it fades towards chance.
+    chance = 1 / len(classes)
+    probabilities = chance + (probabilities - chance) / np.fmax(strangeness, 1)[:, None] ** 2
     best = names[probabilities.argmax(axis=1)]
     by_spectrum = {
         "predicted": np.where(strangeness > 1, UNKNOWN, best),

@@ -12,7 +12,7 @@ from swarm_assets.spectra.preprocess import Prepared
 from swarm_assets.spectra.split import Design, codes, deal_folds, left_out_masks
 
 # The mix that held-out training spectra must give reason to depart from.
-USUAL_SHARES = {"corrected": 0.4, "sharp": 0.4, "lda": 0.1, "kernel": 0.1}
+USUAL_SHARES = {"corrected": 0.4, "sharp": 0.3, "lda": 0.1, "kernel": 0.2}
 # Each member's usual sharpness, for when nothing can be held out.
 _USUAL_SHARPNESS = np.array([0.3, 0.3, 0.1, 8.0])
 INNER_FOLDS = 4

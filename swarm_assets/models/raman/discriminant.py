@@ -139,7 +139,7 @@ def drifting_logits(weights: Weights, view: View) -> FloatArray:
 def distances(weights: Weights, view: View) -> tuple[FloatArray, FloatArray]:
     """(spectrum, 2) mean squared Mahalanobis distances from the nearest class, and the scores.
 
-    The first distance is taken only in the directions that tell the classes apart, where another species
+    The first is taken only in the directions that tell the classes apart, where another species
     shows. The second is taken in all, where another material does.
     """
     position, precision, logits = _project(weights, view)

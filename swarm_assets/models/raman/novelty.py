@@ -14,8 +14,8 @@ from swarm_assets.spectra.preprocess import Prepared
 from swarm_assets.spectra.split import Design, codes
 
 KEPT_SHARE = 0.95
-# A fifth of the known spectra that may be lost go to the test for another material.
-_MATERIAL_QUANTILE = 0.99
+# A tenth of the known spectra that may be lost go to the test for another material.
+_MATERIAL_QUANTILE = 0.995
 # A spectrum's own distance weighs as much as this many of its companions'.
 _OWN_WEIGHT = 4
 
@@ -77,7 +77,8 @@ def _pooled(distance: Array, samples: IntArray) -> FloatArray:
     """
     companies = codes(samples, distance["nearest"])
     sizes = np.bincount(companies)
-    logs = np.log1p(distance["species"].astype(float))
+    # A spectrum that fits badly in every direction is off in these too, and that says less.
+    logs = np.log1p(distance["species"]) - 0.5 * np.log(distance["material"] + 1e-3, dtype=float)
     ranked = logs[np.lexsort((logs, companies))]
     medians = ranked[np.cumsum(sizes) - sizes + (sizes - 1) // 2][companies]
     others = sizes[companies] - 1

@@ -11,25 +11,36 @@ from swarm_assets.spectra.preprocess import MIN_MODEL_POINTS, Prepared
 # room's lights show much.
 BANDS_CM1 = ((600, 1800), (2750, 3150))
 BAND_WIDTH_CM1 = 55.0
+STEP_CM1 = 3.5
 
 
 def band_views(spectra: Prepared) -> dict[str, View]:
     """The cell's bands above the polynomial baseline, and against their own surroundings."""
-    axis = spectra.wavenumbers
-    centred = spectra.cleaned - spectra.cleaned.mean(axis=1, keepdims=True)
+    axis, cleaned, corrected = _binned(spectra.wavenumbers, spectra.cleaned, spectra.corrected)
+    centred = cleaned - cleaned.mean(axis=1, keepdims=True)
     sharp = centred - blur(centred, BAND_WIDTH_CM1 / float(np.median(np.diff(axis))))
     kept = _in_bands(axis)
-    noise = noise_sd(spectra.cleaned)
+    noise = noise_sd(cleaned)
     return {
         name: _scaled(axis[kept], values.compress(kept, axis=1), noise)
-        for name, values in {"corrected": spectra.corrected, "sharp": sharp}.items()
+        for name, values in {"corrected": corrected, "sharp": sharp}.items()
     }
 
 
 def whole_view(spectra: Prepared) -> View:
     """The whole range, lightly smoothed, with all but the tilt of its background."""
-    values = blur(detrend(spectra.cleaned, spectra.wavenumbers, 1), 1.0)
-    return _scaled(spectra.wavenumbers, values, np.zeros(len(values), np.float32))
+    axis, cleaned = _binned(spectra.wavenumbers, spectra.cleaned)
+    values = blur(detrend(cleaned, axis, 1), 1.0)
+    return _scaled(axis, values, np.zeros(len(values), np.float32))
+
+
+def _binned(axis: FloatArray, *stages: FloatArray) -> list[FloatArray]:
+    """Neighbouring points averaged: finer detail than a cell's bands have is only noise."""
+    size = min(round(STEP_CM1 / np.median(np.diff(axis))), len(axis) // MIN_MODEL_POINTS)
+    if size < 2:
+        return [axis, *stages]
+    end = len(axis) // size * size
+    return [sum(each[..., i:end:size] for i in range(size)) / size for each in (axis, *stages)]
 
 
 def _in_bands(axis: FloatArray) -> BoolArray:

@@ -111,7 +111,7 @@ def _confusion(model: Model, held: HeldOut) -> Figure:
     axes.imshow(percent, cmap="Blues", vmin=0, vmax=100)
     axes.set_xticks(range(count), _names(model), rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(count), _names(model))
-    for row, column in np.argwhere((percent >= 0.5) & (count <= _MAX_LISTED)):
+    for row, column in np.argwhere((percent > 0.5) & (count <= _MAX_LISTED)):
         share = percent[row, column]
         ink = "white" if share > 60 else "black"
         axes.text(column, row, f"{share:.0f}", ha="center", va="center", color=ink, size=8)
@@ -124,7 +124,6 @@ def _roc_curves(model: Model, held: HeldOut) -> Figure:
         title=f"Each class against the rest, {held.validation.name} split",
         xlabel="False positive rate",
         ylabel="True positive rate",
-        aspect="equal",
     )
     lines, names = [], []
     for label, (name, colour) in enumerate(zip(_names(model), _colours(model), strict=True)):

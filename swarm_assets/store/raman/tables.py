@@ -54,7 +54,9 @@ PREDICTIONS = Table(
         _LABEL,
         Column("predicted", "VARCHAR", "The class, or 'unknown'; null if refused."),
         _BEST,
-        Column("confidence", "DOUBLE", "Chance, 0 to 1, that best_match is right if it is known."),
+        Column(
+            "confidence", "DOUBLE", "Chance, 0 to 1, that best_match is right. Less if unknown."
+        ),
         Column("strangeness", "DOUBLE", "Distance from the nearest class; above 1 is unknown."),
         _REFUSED,
         *_DOUBT,
