@@ -75,10 +75,6 @@ def train(recipe: str, workers: int | None, folder: DataFolder, **options: Any) 
         click.echo(f"The plot is {metadata['file']}, with an SVG and the table beside it.")
         return
     _print_outcome(metadata)
-    for check in result.get_asset_check_evaluations():
-        if not check.passed:
-            moved = ", ".join(check.metadata["plates"].value)
-            click.echo(f"These were one plate in two splits, and are no longer held out: {moved}")
 
 
 @click.command()
@@ -155,6 +151,8 @@ def _print_outcome(metadata: dict[str, Any]) -> None:
         heading = "against corrections"
         before = {heading: contest["compared_with"]} | contest["before"]
         print_table([before, {heading: model} | contest["after"]])
+    if leaks := ", ".join(metadata["leaks"]):
+        click.echo(f"Found to be one plate in two splits, and now put together: {leaks}")
     click.echo(metadata["verdict"])
     click.echo(f"To move an experiment to it: swarm measure FOLDER --model {model}")
 

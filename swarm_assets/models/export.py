@@ -22,5 +22,5 @@ def onnx_bytes(model: nn.Module, example: Tensor) -> bytes:
         warnings.filterwarnings("ignore", "Constant folding")
         # The exporter that succeeds this one takes many times longer.
         warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(model.eval(), (example,), stream, input_names=["image"], dynamo=False)
+        torch.onnx.export(model.eval(), (example,), stream, input_names=["image"], dynamo=False)  # type: ignore[arg-type]
     return stream.getvalue()

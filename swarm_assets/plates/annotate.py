@@ -67,7 +67,9 @@ def from_masks(plate: Plate, colony: Array, skeleton: BoolArray) -> Segmentation
     """The paper's two polar masks, of any size, as a segmentation."""
     lines = resized(skeleton.astype(np.float32), PAPER_SIZE) > 0
     thick = cv2.dilate(lines.astype(np.float32), np.ones((7, 3), np.uint8))
-    return decode(plate, colony.astype(np.float32), cv2.GaussianBlur(thick, (0, 0), 2))
+    return decode(
+        plate, colony.astype(np.float32), np.asarray(cv2.GaussianBlur(thick, (0, 0), 2), np.float32)
+    )
 
 
 def colony_masks(plate: Plate) -> tuple[BoolArray, BoolArray]:

@@ -31,7 +31,7 @@ def ring_input(plate: Plate) -> ByteArray:
 
 def equalised(plate: Plate, size: int = PAPER_SIZE) -> ByteArray:
     # 8×8 tiles clipped at 1% of their pixels, over 256 bins: MATLAB's `adapthisteq` defaults.
-    return cv2.createCLAHE(1 + 0.01 * 255, (8, 8)).apply(rimless(plate, size))
+    return np.asarray(cv2.createCLAHE(1 + 0.01 * 255, (8, 8)).apply(rimless(plate, size)), np.uint8)
 
 
 def rimless(plate: Plate, size: int = PAPER_SIZE) -> ByteArray:

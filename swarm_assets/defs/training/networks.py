@@ -101,6 +101,7 @@ def _result(trained: "Trained") -> dg.MaterializeResult:
             "verdict": trained.contest.verdict,
             "mlflow run": trained.run_id,
             "plates": {split: len(each) for split, each in trained.data.by_split.items()},
+            "leaks": leaks,
             "test scores": trained.test_scores,
             "against the default": asdict(trained.contest),
             "example": picture(trained.overlay, "image/jpeg"),

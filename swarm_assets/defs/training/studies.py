@@ -40,7 +40,10 @@ def encoder_study(config: EncoderStudyConfig, lab: Lab, workers: Workers) -> dg.
     from swarm_assets.report.training_plots import plot_comparison
     from swarm_assets.store.training.studies import Trainer, compare_networks
 
-    rings = [RingSettings(**config.model_dump() | {"encoder": each}) for each in config.encoders]
+    rings = [
+        RingSettings.model_validate(config.model_dump() | {"encoder": each})
+        for each in config.encoders
+    ]
     # The paper refines only ring masks, so the fusions are compared on the first cycle's labels.
     shared = config.model_dump(include={"seed", "epochs", "patience", "bf16", "patch_share"})
     with workers.pool() as pool:

@@ -48,7 +48,7 @@ def train_patch_cnn(
         )
     torch.manual_seed(settings.seed)
     model = ColonyPatchCnn(settings.fusion, mean)
-    classifier = model.classifier.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    classifier = model.classifier.to(memory_format=torch.channels_last)
 
     def loss(classifier: PatchClassifier, patches: Tensor, labels: Tensor) -> Tensor:
         weights = 0.5 / torch.where(labels, positive_share, 1 - positive_share)

@@ -28,7 +28,7 @@ def train_ring_unet(
     model = RingUnet(settings.encoder, scse=settings.scse)
     if start:
         model.load_encoder(start)
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
 
     def validate(model: nn.Module) -> float:
         whole = (_batch([at_size(load(), settings)]) for load in validation)
@@ -70,7 +70,7 @@ def augmented(pair: Pair, rng: np.random.Generator) -> Pair:
     size = len(pair[0])
     centre = ((size - 1) / 2,) * 2
     matrix = cv2.getRotationMatrix2D(centre, rng.uniform(-10, 10), rng.uniform(0.95, 1.05))
-    matrix[:, 2] += rng.uniform(-0.05, 0.05, 2) * size
+    matrix[:, 2] = matrix[:, 2] + rng.uniform(-0.05, 0.05, 2) * size
     mirror = rng.choice([-1, 1])
     image, mask = (
         cv2.warpAffine(

@@ -22,7 +22,7 @@ from swarm_assets.store.workers import Pool
 PREVIEW_SIZE = 250
 _KIND = "ground_truth"
 _VERDICTS = "ground_truth_verdicts"
-_VERMILION_BGR = (0, 94, 213)
+_VERMILION_BGR = np.array([0, 94, 213], np.uint8)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def draw_labels(plates: Sequence[StoredPlate]) -> bytes:
     def panel(stored: StoredPlate, part: Part) -> ByteArray:
         image, mask = load_pair(part, stored)
         edge = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-        colour = np.where(edge[..., None], np.uint8(_VERMILION_BGR), image[..., None])
+        colour = np.where(edge[..., None], _VERMILION_BGR, image[..., None])
         return resized(colour, PREVIEW_SIZE)
 
     columns = [np.vstack([panel(each, "colony"), panel(each, "boundaries")]) for each in plates]
