@@ -48,9 +48,11 @@ new MutationObserver(() => {
 """
 
 
-def time_page(folder: DataFolder, count: int) -> tuple[dict[str, list[float]], float]:
-    """Milliseconds that a person waits for each kind of step, and the server's peak megabytes."""
-    waits_ms = defaultdict(list)
+def time_page(
+    folder: DataFolder, count: int
+) -> tuple[dict[str, list[float]], dict[str, float], float]:
+    """For each kind of step, a person's waits and the server's CPU time; and its peak megabytes."""
+    waits_ms, cpu_ms = defaultdict(list), {}
     with review_command(folder) as (server, url), chromium() as browser:
         person = Reviewer(browser, url)
         person.page.evaluate(f"() => {{{STOPWATCH}}}")
@@ -63,13 +65,15 @@ def time_page(folder: DataFolder, count: int) -> tuple[dict[str, list[float]], f
         }
         process, peak_bytes = psutil.Process(server.pid), 0
         for name, step in steps.items():
+            used_s = sum(process.cpu_times()[:2])
             for _ in range(count):
                 # A person looks for a moment, and the page uses it to fetch the next pictures.
                 person.page.wait_for_timeout(500)
                 step()
                 waits_ms[name].append(person.page.wait_for_function("waits_ms.pop()").json_value())
                 peak_bytes = max(peak_bytes, process.memory_info().rss)
-    return waits_ms, peak_bytes / 1e6
+            cpu_ms[name] = 1000 * (sum(process.cpu_times()[:2]) - used_s) / count
+    return waits_ms, cpu_ms, peak_bytes / 1e6
 
 
 def reference_points_px() -> dict[str, list[np.ndarray]]:
@@ -126,15 +130,16 @@ def main(full: bool) -> None:
         mending = {snaps: mending_errors_px(plates, snaps=snaps) for snaps in (True, False)}
         segment, plate = plates[0].model.segmenter(), plates[0].plate()
         segment(plate)
-        start_s = time.perf_counter()
+        start_s = time.process_time()
         segment(plate)
-        segment_ms = 1000 * (time.perf_counter() - start_s)
-        waits_ms, peak_mb = time_page(folder, 20 if full else 8)
+        segment_ms = 1000 * (time.process_time() - start_s)
+        waits_ms, cpu_ms, peak_mb = time_page(folder, 20 if full else 8)
 
-    print("| Step | Median, ms | Slowest, ms | Median ÷ segmenting one plate |\n|---|---|---|---|")
+    print("| Step | Median wait, ms | Slowest, ms | Server CPU, ms | CPU ÷ segmenting a plate |")
+    print("|---|---|---|---|---|")
     for name, each_ms in waits_ms.items():
-        median_ms = statistics.median(each_ms)
-        print(f"| {name} | {median_ms:.0f} | {max(each_ms):.0f} | {median_ms / segment_ms:.1f} |")
+        waits = f"{statistics.median(each_ms):.0f} | {max(each_ms):.0f}"
+        print(f"| {name} | {waits} | {cpu_ms[name]:.0f} | {cpu_ms[name] / segment_ms:.1f} |")
     print(f"\nPeak memory of the server: {peak_mb:.0f} MB.\n")
     print(f"| One stroke | Within {MENDED_PX} px | Median error, px |\n|---|---|---|")
     for snaps, errors_px in mending.items():

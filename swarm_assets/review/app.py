@@ -73,6 +73,8 @@ class Api:
     def edit(self, query: Query, body: bytes) -> Any:
         shown, done = self._desk.edit(query["plate"], query["revision"], EDIT.validate_json(body))
         self._publisher.request(shown.stored.experiment)
+        if query.get("brief") == "true":
+            return {"id": shown.stored.plate_id, **documents.standing(shown.correction, "")}
         return documents.plate(self._desk, shown) | {"message": done}
 
     def publish(self, query: Query, body: bytes) -> Any:

@@ -29,7 +29,7 @@ def queue(desk: Desk, experiment_id: str) -> list[Document]:
             "file": plate.file,
             "place": _place(plate, is_crowded=plate.file in crowded),
             "thumbnail_key": plate.result_key,
-            **_standing(correction, row.get("flags") or ""),
+            **standing(correction, row.get("flags") or ""),
         }
         doubt = (row.get("doubt") or 0) if entry["state"] == "doubtful" else -1
         ranked.append(((entry["done"], -doubt), entry))
@@ -50,7 +50,7 @@ def plate(desk: Desk, shown: Shown) -> Document:
         "revision": shown.revision,
         "picture_key": stored.view_key,
         "model": stored.model.name,
-        **_standing(shown.correction, "; ".join(flags)),
+        **standing(shown.correction, "; ".join(flags)),
         "is_frame": bool(stored.series),
         "can_undo": shown.saved.undo is not None,
         "can_redo": shown.saved.redo is not None,
@@ -84,7 +84,7 @@ def _place(plate: StoredPlate, *, is_crowded: bool) -> str:
     return ", ".join([f"dish {plate.position}"] * is_crowded + [when] * bool(plate.series))
 
 
-def _standing(correction: Correction, flags: str) -> Document:
+def standing(correction: Correction, flags: str) -> Document:
     """Where a plate stands, why, and whether it needs nothing more."""
     changed = ", ".join(_PART_NAMES.get(part, part) for part in correction.changed)
     yours = f"your {changed}" if changed else ""

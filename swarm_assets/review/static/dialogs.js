@@ -55,7 +55,7 @@ export function showTraining({ running_s, outcome, fault }, experiment, modelInU
   if (!scores.length) return;
   const row = (tag, ...cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cell)));
   byId("scores").replaceChildren(
-    row("th", `Held-out plates: ${outcome.held_out_plates}`, `Before (${outcome.compared_with})`, `After (${outcome.model})`),
+    row("th", `Held-out plates: ${outcome.held_out_plates}`, "Before", "After"),
     ...scores.map((name) =>
       row("td", SCORE_NAMES[name] ?? name, outcome.before[name].toFixed(3), outcome.after[name].toFixed(3)),
     ),

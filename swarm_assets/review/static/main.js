@@ -18,6 +18,7 @@ let plate = null;
 let status = null;
 let turns = Promise.resolve();
 let waiting = 0;
+let ahead = new Map();
 
 /** Runs steps one after another, so that each edit builds on the answer to the last. */
 function inTurn(step) {
@@ -41,9 +42,15 @@ function rolled([column, row]) {
   return [spot[0] + radius * Math.cos(angle), spot[1] + radius * Math.sin(angle)];
 }
 
-const picturesOf = (shown) => Promise.all(panes.map(({ name }) => picture(shown, name, settings.boost)));
+/** Kept with the plate, decoded, for each contrast that has been asked for. */
+async function picturesOf(shown) {
+  const { boost } = settings;
+  shown.pictures ??= {};
+  return (shown.pictures[boost] ??= await Promise.all(panes.map(({ name }) => picture(shown, name, boost))));
+}
 
 async function show(next) {
+  if (next.picture_key === plate?.picture_key) next.pictures = plate.pictures;
   const images = await picturesOf(next);
   if (next.id !== plate?.id) panes.forEach((pane) => pane.fit());
   plate = next;
@@ -66,13 +73,19 @@ function figure({ name, value, was }) {
   return element("div", {}, element("dt", {}, name), element("dd", {}, value, ...before));
 }
 
+async function fetchPlate(id) {
+  const fetched = await get("plate", { plate: id });
+  await picturesOf(fetched);
+  return fetched;
+}
+
+/** A plate fetched ahead may be out of date. If so, the server refuses an edit to it. */
 async function open(id) {
   if (!id) return;
   say("");
-  await show(await get("plate", { plate: id }));
-  const next = queue.nextToDo() ?? queue.neighbour(1);
-  // Only to have its pictures ready; a fault is reported if the plate is opened.
-  if (next) get("plate", { plate: next }).then(picturesOf).catch(() => {});
+  await show((await ahead.get(id)) ?? (await fetchPlate(id)));
+  const likely = [...new Set([queue.nextToDo(), queue.neighbour(1)])].filter(Boolean);
+  ahead = new Map(likely.map((next) => [next, ahead.get(next) ?? fetchPlate(next).catch(() => null)]));
 }
 
 /** Saves an edit, unless the plate or picture that it was made on has gone by its turn. */
@@ -82,10 +95,12 @@ function edit(change, { moveOn = false } = {}) {
   inTurn(async () => {
     try {
       if (plate.id !== id || (change.pane && plate.picture_key !== picture_key)) return;
-      const saved = await post("edit", { plate: id, revision: plate.revision }, change);
+      const next = moveOn && queue.nextToDo();
+      const query = { plate: id, revision: plate.revision, brief: Boolean(next) };
+      const saved = await post("edit", query, change);
+      if (change.kind === "frames") ahead.clear();
       showStatus({ ...status, publishing: { ...status.publishing, busy: true } });
       queue.point(saved);
-      const next = moveOn && queue.nextToDo();
       await (next ? open(next) : show(saved));
       if (!next) say(moveOn ? "That was the last plate to check." : saved.message);
     } catch (error) {
@@ -129,6 +144,7 @@ async function followStatus() {
     if (status.publishing.runs !== runs) {
       const { plates } = await get("queue", { experiment: name });
       if (name === experiment) queue.fill(plates);
+      ahead.clear();
       inTurn(async () => plate && show(await get("plate", { plate: plate.id })));
     }
   } catch (error) {
