@@ -9,6 +9,7 @@ from safetensors.torch import load_file
 
 from swarm_assets.arrays import FloatArray
 from swarm_assets.models.plate_net.examples import example, simulated_plate
+from swarm_assets.models.plate_net.familiarity import widen_what_is_usual
 from swarm_assets.models.plate_net.learn import learn
 from swarm_assets.models.plate_net.network import PlateNet
 from swarm_assets.models.plate_net.predict import BUNDLED_ONNX
@@ -49,7 +50,7 @@ def fine_tune(
             return own[rng.integers(len(own))]
         return rehearsed(int(rng.integers(min(_REHEARSED_PLATES, epochs * steps))))
 
-    return learn(
+    model = learn(
         bundled_network(),
         draw,
         epochs=epochs,
@@ -60,3 +61,5 @@ def fine_tune(
         checkpoint=checkpoint,
         on_epoch=on_epoch,
     )
+    widen_what_is_usual(model, own)
+    return model

@@ -1,7 +1,7 @@
 """How plate_net learns, from nothing or from the bundled weights."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +12,13 @@ from torch.nn import functional
 from swarm_assets.arrays import FloatArray
 from swarm_assets.models.export import onnx_bytes
 from swarm_assets.models.plate_net.examples import varied
-from swarm_assets.models.plate_net.network import WRAP_ANGLES, PlateNet, wrapped
+from swarm_assets.models.plate_net.network import WRAP_ANGLES, PlateNet
 from swarm_assets.models.training import Batch, Plan, fit, mean_loss
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS
 
 # Narrow sectors give more plates a step; whole turns teach the context that measuring sees.
 _BATCH_SHAPES = ((6, 272), (4, 432), (6, 272), (3, POLAR_ANGLES + 2 * WRAP_ANGLES))
 _WARM_UP_STEPS = 60
-_MOST_USUAL = 600
 
 
 def loss(model: PlateNet, stacks: Tensor) -> Tensor:
@@ -75,25 +74,8 @@ def learn(
         checkpoint=checkpoint,
         on_epoch=on_epoch,
     )
-    rng = np.random.default_rng(seed)
-    _learn_what_is_usual(model, (draw(rng) for _ in range(min(epochs * steps + 1, _MOST_USUAL))))
     return model
 
 
 def as_onnx(model: PlateNet) -> bytes:
     return onnx_bytes(model, torch.zeros(1, 2, POLAR_ROWS, POLAR_ANGLES))
-
-
-@torch.no_grad()
-def _learn_what_is_usual(model: PlateNet, stacks: Iterable[FloatArray]) -> None:
-    """Scale the Mahalanobis distance so that training plates lie a little under 1."""
-    summaries = torch.cat(
-        [model.sector(wrapped(torch.tensor(stack[None, :2]).float()))[1] for stack in stacks]
-    )
-    usual = summaries.mean(0)
-    variances, axes = torch.linalg.eigh(summaries.T.cov())
-    # Without the floor, directions that these few plates happen not to use would dominate.
-    whitening = axes / (variances + 0.05 * variances.mean() + 1e-8).sqrt()
-    distances = ((summaries - usual) @ whitening).norm(dim=1)
-    model.usual_summary.copy_(usual)
-    model.whitening.copy_(whitening / (1.25 * distances.quantile(0.99) + 1e-8))

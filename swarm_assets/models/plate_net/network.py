@@ -71,8 +71,10 @@ class PlateNet(nn.Module):
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         logits, summary = self.sector(wrapped(image))
-        strangeness = ((summary - self.usual_summary) @ self.whitening).square().sum(1).sqrt()
-        return logits[..., WRAP_ANGLES:-WRAP_ANGLES].sigmoid(), strangeness
+        return logits[..., WRAP_ANGLES:-WRAP_ANGLES].sigmoid(), self.strangeness(summary)
+
+    def strangeness(self, summary: Tensor) -> Tensor:
+        return ((summary - self.usual_summary) @ self.whitening).square().sum(1).sqrt()
 
     def sector(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """Logits for a range of angles whose edges do not meet, and each encoder channel's mean."""

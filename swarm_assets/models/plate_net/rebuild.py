@@ -11,6 +11,7 @@ import torch
 from swarm_assets.arrays import FloatArray
 from swarm_assets.models.export import weights_bytes
 from swarm_assets.models.plate_net.examples import UNKNOWN, example, simulated_plate
+from swarm_assets.models.plate_net.familiarity import learn_what_is_usual
 from swarm_assets.models.plate_net.learn import as_onnx, learn
 from swarm_assets.models.plate_net.network import PlateNet
 from swarm_assets.models.plate_net.predict import BUNDLED_ONNX, load_segmenter
@@ -47,6 +48,8 @@ def rebuild(work: Path, real: tuple[Path, ...], out: Path) -> None:
         return pool[rng.integers(len(pool))] if pool else simulated(rng)
 
     model = _stage(model, mixed, work / out.stem, epochs=25, learning_rate=2e-3)
+    rng = np.random.default_rng(0)
+    learn_what_is_usual(model, (mixed(rng) for _ in range(900)))
     out.write_bytes(as_onnx(model))
     out.with_suffix(".safetensors").write_bytes(weights_bytes(model))
 
