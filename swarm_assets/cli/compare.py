@@ -88,7 +88,8 @@ def compare(
     if others and (clear or not options["by"]):
         raise UserError("With several experiments, give --by COLUMN; nothing is saved or cleared.")
     if options["by"]:
-        request = Request(**options | {"block": () if no_block else options["block"] or None})
+        options["block"] = () if no_block else options["block"] or None
+        request = Request(**options)
         made = [make_comparison(folder, [first, *others], request, workers, clear=clear)]
     else:
         first = clear_requests(folder, first.id) if clear else first

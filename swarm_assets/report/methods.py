@@ -23,7 +23,7 @@ def methods_paragraph(experiment: Experiment, study: Study, made: Sequence[Compa
     corrected = sum(any(f["corrected"] for f in dish.frames) for dish in study.dishes)
     excluded = sum(any(f["excluded"] is not None for f in dish.frames) for dish in study.dishes)
     parts = [
-        f"Images of {len(study.dishes)} plates were analysed with swarm_assets"
+        f"Plates (n = {len(study.dishes)}) were analysed with swarm_assets"
         f" {used['swarm_assets']}, following the approach of Doshi et al. (2022). Each dish was"
         " located, unrolled about its inoculum and segmented into colony and ring boundaries with"
         f" the model {models}.",
@@ -31,14 +31,14 @@ def methods_paragraph(experiment: Experiment, study: Study, made: Sequence[Compa
         "The width of a ring is the mean radial distance between its two boundaries, and the widest"
         " ring is taken among those that close without meeting the rim. The area and radius of a"
         " colony that reached the rim are lower bounds.",
-        f"By hand, {corrected} plates were corrected and {excluded} excluded."
+        f"On review, plates were corrected (n = {corrected}) or excluded (n = {excluded})."
         if corrected or excluded
-        else "No plate was corrected or excluded by hand.",
+        else "No plate was corrected or excluded on review.",
     ]
     if series:
         interval = experiment.interval_hours
         parts.append(
-            f"{series} plates were followed over time"
+            f"Plates were followed over time (n = {series})"
             + (f" at intervals of {interval:g} h" if interval else "")
             + "; each counts once in a comparison, and speed fits end at the rim."
         )

@@ -45,7 +45,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Note:
-    """Something to know about the conditions. A `problem` leaves a plate or a row unused."""
+    """Something to know about the conditions. A `problem` is one the user may want to mend."""
 
     kind: str
     subject: str
@@ -89,7 +89,8 @@ def _match(
         frame = entry.frame if entry.file in paged else None
         entries[entry.file, entry.position, frame].append(entry)
     beds = {file for file, _, position in plates if position > 1}
-    texts, used, without_row = {}, set(), []
+    texts, without_row = {}, []
+    used: set[str] = set()
     for file, frame, position in plates:
         keys = [(file, at, page) for at in (None, position) for page in (None, frame)]
         mine = [entry for key in keys for entry in entries.get(key, ())]
@@ -125,7 +126,7 @@ def _read_column(
             return Condition(stored_name, words, unit, numeric=True), numbers
         if len(words_among_numbers) <= len(quantities) / 2:
             reason = f"{name}, because of “{words_among_numbers[0]}”"
-            notes.append(Note("Numbers read as text, with no dose trend", reason, problem=False))
+            notes.append(Note("Numbers read as text, with no dose trend", reason))
     spellings = cells.unify_spellings(texts)
     notes += [
         Note("Spellings taken as one", f"“{text}” as “{usual}”", problem=False)

@@ -1,5 +1,6 @@
 """What the sheet and the file names say about each file, still as text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.store.cells import decimal_marks, read_number, split_quantity
 from swarm_assets.store.patterns import NamePattern
 from swarm_assets.store.sheets import FileIndex, Row, Sheet, find_sheet, read_sheet
+from swarm_assets.store.units import UNIT, split_heading
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ def _add_sheet(found: Entries, sheet: Sheet, index: FileIndex) -> None:
     by_key: dict[tuple[str, int | None, int | None], Entry] = {}
     for row in sheet.rows:
         source, name = f"{sheet.path.name}, row {row.number}", row.cells["file"]
+        if not name and row is sheet.rows[0] and _take_units(found, row):
+            continue
         files = index.find(name) if name else []
         if len(files) > 1:
             raise UserError(
@@ -90,6 +94,16 @@ def _add_sheet(found: Entries, sheet: Sheet, index: FileIndex) -> None:
     found.entries += sorted(
         by_key.values(), key=lambda entry: (entry.position is not None, entry.frame is not None)
     )
+
+
+def _take_units(found: Entries, row: Row) -> bool:
+    """If this is a row of units under the header, moves them into the headings."""
+    units = {name: text.strip("()[]") for name, text in row.cells.items() if text}
+    if not all(name in found.headings and re.fullmatch(UNIT, u, re.I) for name, u in units.items()):
+        return False
+    for name, unit in units.items():
+        found.headings[name] = f"{split_heading(found.headings[name])[0]} ({unit})"
+    return True
 
 
 def _count(row: Row, column: str, source: str) -> int | None:

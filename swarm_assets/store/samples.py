@@ -41,7 +41,7 @@ SAMPLE_NOTES = Table(
         _EXPERIMENT,
         Column("kind", "VARCHAR", "What happened, such as 'Plates with no row'."),
         Column("subject", "VARCHAR", "The row, plate or spelling that it happened to."),
-        Column("problem", "BOOLEAN", "Whether a row went unused or a plate without conditions."),
+        Column("problem", "BOOLEAN", "Whether the sheet or the pattern may need mending."),
     ],
 )
 _STARTER_COLUMNS = ("strain", "condition", "day")

@@ -18,6 +18,7 @@ MAX_SHEET_MB = 100
 MAX_ROWS_ABOVE_HEADER = 50
 MAX_COLUMNS = 200
 
+_MAX_WORKBOOK_CELLS = 2_000_000
 _SYNONYMS = {"filename": "file", "file_name": "file", "files": "file"}
 _MISSING = frozenset(
     {"", "-", "–", "—", "n/a", "NA", "#n/a", "nan", "#div/0!", "#value!", "#ref!", "#name?"}
@@ -102,13 +103,18 @@ def _workbook_grids(path: Path) -> Iterator[tuple[str, Iterable[Sequence[object]
             raise UserError(f"{path}: unpacks to over {MAX_SHEET_MB} MB. Save it as CSV.")
     # Not read-only: that mode hides merged cells, which people use for "same as above".
     for page in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True).worksheets:
+        width = min(page.max_column, MAX_COLUMNS + 1)
+        if page.max_row * width > _MAX_WORKBOOK_CELLS:
+            raise UserError(
+                f"{path}: the page “{page.title}” reaches to row {page.max_row}, too far to read."
+                " Delete the empty rows below the table, or save it as CSV."
+            )
         for block in list(page.merged_cells.ranges):
             if block.min_col == block.max_col:
                 page.unmerge_cells(block.coord)
                 value = page.cell(block.min_row, block.min_col).value
                 for row, column in block.cells:
                     page.cell(row, column, value)
-        width = min(page.max_column, MAX_COLUMNS + 1)
         yield "", page.iter_rows(min_row=1, min_col=1, max_col=width, values_only=True)
 
 

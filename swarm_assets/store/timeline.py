@@ -43,7 +43,13 @@ def read_timeline(folder: Path, files: Sequence[str], pattern: str | None) -> Ti
     found = read_entries(folder, files, pattern)
     column = time_column(found.headings)
     members = _series_members(found, column)
-    hours = _hours(found, column, members) if column else {}
+    try:
+        hours = _hours(found, column, members) if column else {}
+    except UserError:
+        # Where nothing is followed over time, "overnight" is a condition like any other.
+        if members or any(entry.frame is not None for entry in found.entries):
+            raise
+        hours = {}
     frames = {
         entry.file: entry.cells.get("frame", entry.frame)
         for entry in found.entries
@@ -110,7 +116,7 @@ def _hours(
     runs = defaultdict(list)
     for key in texts:
         runs[series_of.get(key[0], key[0])].append(key)
-    hours = {}
+    hours: dict[tuple[str, int | None], float] = {}
     for keys in runs.values():
         start = min(dates[texts[key]] for key in keys)
         if len(keys) > 1:

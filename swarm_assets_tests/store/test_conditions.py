@@ -1,4 +1,5 @@
 import datetime as dt
+from collections import Counter
 
 import openpyxl
 import pytest
@@ -148,6 +149,27 @@ def test_pattern_reads_mixed_spellings(tmp_path, pattern):
     ]
     assert found.columns[1].label == "copper (mM)"
     assert [note.subject for note in found.notes if note.problem] == ["stray.jpg"]
+
+
+def test_real_copper_names_give_two_strains_four_doses_and_two_days(shared_data):
+    source = shared_data / "plates" / "copper"
+    plates = [(path.name, 0, 1) for path in source.glob("*.jpg")]
+    found = read_conditions(source, plates, "*_{strain}_{copper}_Cu_{day}_*")
+    assert Counter(tuple(row.values()) for row in found.values.values()) == {
+        (strain, copper_mm, day): 3
+        for strain in ("copAGFP", "copAflgM")
+        for copper_mm in (0, 10, 25, 50)
+        for day in ("2022-10-14", "2022-10-15")
+        if (copper_mm, day) != (25, "2022-10-14")
+    }
+
+
+def test_workbook_with_a_stray_cell_in_its_last_row_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["D1048576"] = "file", " "
+    book.save(tmp_path / "samples.xlsx")
+    with pytest.raises(UserError, match="reaches to row 1048576"):
+        read_conditions(tmp_path, PLATES, None)
 
 
 def test_name_that_splits_two_ways_is_named_not_guessed(tmp_path):

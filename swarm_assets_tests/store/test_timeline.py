@@ -34,6 +34,7 @@ def test_frame_numbers_order_a_series_and_give_no_hours(tmp_path):
     [
         "file,series,hours\na,x,1.5\nb,X,0\nc,x,25\n",
         "file;series;Time (min)\na;x;90\nb;x;0\nc;x;1500\n",
+        "file,series,time\n,,(min)\na,x,90\nb,x,0\nc,x,1500\n",
         "file,series,hours\na,x,1:30\nb,x,0:00\nc,x,25:00:00\n",
         "file,series,frame,hours\na,x,2,1.5\nb,x,1,0\nc,x,3,25\n",
         "file,series,time\na,x,13/1/2024 9:30\nb,x,13/1/2024 8:00\nc,x,14/1/2024 9:00\n",
@@ -43,6 +44,10 @@ def test_sheet_declares_a_series_and_its_times(tmp_path, text):
     found = timeline(tmp_path, text)
     assert found.series == {"x": ("b.tif", "a.tif", "c.tif")}
     assert [found.hours(file) for file in found.series["x"]] == [0, 1.5, 25]
+
+
+def test_time_in_words_does_not_stop_single_pictures_being_measured(tmp_path):
+    assert timeline(tmp_path, "file,time\na,overnight\n").hours("a.tif") is None
 
 
 def test_pages_take_their_times_by_frame(tmp_path):

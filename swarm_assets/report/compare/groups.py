@@ -31,6 +31,7 @@ _NOT_CONDITIONS = re.compile(
     r"(\w+_)?(plate|dish|series|notes?|comments?|remarks?|id|label|sample|rep|replicate|n)"
     r"(_(no|nr|number))?"
 )
+_CONTROLS = re.compile(r"wt|wild.?type|control|ctrl|untreated|vehicle|none|parent(al)?", re.I)
 ALL_PLATES = Condition("", "")
 MAX_DEFAULT_LEVELS = 12
 
@@ -129,6 +130,11 @@ class Grouping:
         ]
 
 
+def level_order(value: Value) -> tuple[object, ...]:
+    """A control comes first, so that a difference reads as mutant less wild type."""
+    return (not _CONTROLS.fullmatch(str(value)), *natural_order(value))
+
+
 def show_level(column: Condition, value: Value) -> str:
     """A value that makes sense without its heading: "10 mM", "wild type", but "dose 10"."""
     bare = not column.unit and (column.numeric or str(value).isdigit())
@@ -177,7 +183,7 @@ def group_dishes(study: Study, request: Request) -> Grouping:
         else:
             stratum, block = (tuple(dish.conditions[c.name] for c in cs) for cs in (within, blocks))
             points[*stratum, dish.conditions.get(by.name, "all")].append(Point(dish, plate, block))
-    keys = sorted(points, key=lambda key: [natural_order(value) for value in key])
+    keys = sorted(points, key=lambda key: [level_order(value) for value in key])
     return Grouping(
         replace(request, by=by.name, within=tuple(column.name for column in within)),
         by,

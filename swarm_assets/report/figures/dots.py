@@ -6,7 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.report.compare.groups import Group, Grouping, Point, Sample, show_level
+from swarm_assets.report.compare.groups import (
+    Group,
+    Grouping,
+    Point,
+    Sample,
+    level_order,
+    show_level,
+)
 from swarm_assets.report.figures.svg import (
     COLOURS,
     GREY,
@@ -39,7 +46,7 @@ class Look:
 
     @classmethod
     def of(cls, grouping: Grouping) -> "Look":
-        levels = sorted({group.level for group in grouping.groups}, key=natural_order)
+        levels = sorted({group.level for group in grouping.groups}, key=level_order)
         shown = [show_level(grouping.by, level) for level in levels]
         strata = list(dict.fromkeys(grouping.show_stratum(g.stratum) for g in grouping.groups))
         places, coloured = (shown, strata) if grouping.by.numeric else (strata, shown)
@@ -104,9 +111,10 @@ def draw_sample(
         return
     canvas, colour = axes.canvas, look.colour(sample)
     radius = min(look.dot_radius, max(1.0, half_width / 2))
-    heights = np.array([axes.y(value) for value in sample.values])
+    heights = np.array([axes.y(value) for value in sample.values.tolist()])
     named = len(look.grouping.points) <= _MAX_NAMED
-    placed = zip(sample.points, _spread(heights, 2 * radius, half_width), heights, strict=True)
+    offsets = _spread(heights, 2 * radius, half_width).tolist()
+    placed = zip(sample.points, offsets, heights.tolist(), strict=True)
     for point, offset, y in placed if dots else ():
         canvas.marker(
             (x + offset, y),

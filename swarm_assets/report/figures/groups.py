@@ -38,7 +38,7 @@ _PICTURES_BESIDE_WIDTH = 196.0
 _PANELS_IN_A_ROW = ((3, 4), (6, 3), (14, 2), (math.inf, 1))
 _PANEL_HEIGHT = 128.0
 _MAX_BRACKETS = 4
-_BRACKET_STEP = 10.0
+_BRACKET_STEP = 11.5
 
 
 def group_figure(comparison: Comparison, picture_of: PictureOf) -> Figure:
@@ -147,6 +147,9 @@ def _layout(look: Look) -> _Layout:
         texts, label = [f"{dose:g}" for dose in strata], column.label
     gap = min(np.diff(places), default=1.0)
     slot = 0.8 * gap / len(order)
+    if by.numeric and len(places) > 2 and len(order) > 1:
+        # Close to their dose, so that the curves are not read as shifted.
+        slot = min(slot, 0.075 * (places[-1] - places[0]))
 
     def x_of(group: Group) -> float:
         place, colour = look.labels(group)
@@ -219,7 +222,8 @@ def _shown_tests(
 
 
 def _p_text(test: Contrast) -> str:
-    return f"p{'†' * test.confounded} = {show_p(test.p_adjusted).replace('e', '×10^')}"
+    shown = show_p(test.p_adjusted).replace("e", "×10^")
+    return f"p{'†' * test.confounded} {'> 0.99' if shown == '1' else f'= {shown}'}"
 
 
 def _draw_brackets(

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.report.compare.groups import Grouping, show_level
+from swarm_assets.report.compare.groups import Grouping, level_order, show_level
 from swarm_assets.report.compare.measures import Measure, find_measure
 from swarm_assets.report.compare.study import Dish, Row
 from swarm_assets.report.figures.dots import draw_key
@@ -23,7 +23,6 @@ from swarm_assets.report.figures.svg import (
     text_width,
     ticks,
 )
-from swarm_assets.store.cells import natural_order
 
 MAX_KYMOGRAPHS = 48
 _MAX_DOTTED_FRAMES = 600
@@ -66,7 +65,7 @@ def _labels(dishes: Sequence[Dish], grouping: Grouping) -> dict[Dish, str]:
 def growth_figure(dishes: Sequence[Dish], grouping: Grouping, length_unit: str) -> Figure | None:
     canvas, (clock, x_label) = Canvas(), _clock(dishes)
     labels = _labels(dishes, grouping)
-    kinds = sorted(set(labels.values()), key=natural_order)
+    kinds = sorted(set(labels.values()), key=level_order)
     colours = {label: COLOURS[at % len(COLOURS)] for at, label in enumerate(kinds)}
     frames = [frame for dish in dishes for frame in _frames(dish, clock)]
     if not frames:

@@ -14,12 +14,13 @@ _MAX_DOTTED_PLATES = 400
 
 def ring_figure(grouping: Grouping, length_unit: str) -> Figure | None:
     look, canvas = Look.of(grouping), Canvas()
+    most = max(point.plate["ring_count"] for point in grouping.points)
     by_ring = {
         ring: [
             group.sample(find_measure(f"ring_{ring}_width", length_unit))
             for group in grouping.groups
         ]
-        for ring in range(1, _MAX_RINGS + 1)
+        for ring in range(1, min(most, _MAX_RINGS) + 1)
     }
     drawn = [(ring, sample) for ring, samples in by_ring.items() for sample in samples if sample.n]
     if not drawn or len(look.places) > MAX_PANELS:

@@ -1,7 +1,7 @@
 """Colony radius by direction, as the plates lay in the scanner."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +95,7 @@ def _grid(canvas: Canvas, centre: XY, circles: list[float], scale: float) -> Non
         canvas.text(at[0], at[1] + 2, f"{degrees}°", "middle", font_size=6, fill=GREY)
 
 
-def _corners(centre: XY, direction_deg: Sequence[float], radii: Sequence[float]) -> list[XY]:
+def _corners(centre: XY, direction_deg: Sequence[float], radii: Iterable[float]) -> list[XY]:
     return [
         (centre[0] + radius * math.cos(angle), centre[1] + radius * math.sin(angle))
         for angle, radius in zip(map(math.radians, direction_deg), radii, strict=True)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
-from itertools import pairwise
+from itertools import chain, pairwise
 
 PAGE_WIDTH = 510.0  # 180 mm
 FONT_SIZE = 7.0
@@ -54,6 +54,16 @@ def shorten(text: str, width: float, size: float = FONT_SIZE) -> str:
     return f"{text[: kept // 2]}…{text[kept // 2 - kept :]}"
 
 
+def _wrapped(text: str, width: float) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and text_width(f"{lines[-1]} {word}") <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines or [""]
+
+
 def evenly(count: int, most: int) -> int:
     """How many go in a row, `most` or fewer, so that the rows are as even as can be."""
     return math.ceil(count / math.ceil(count / max(most, 1)))
@@ -73,7 +83,7 @@ class Canvas:
     def __init__(self) -> None:
         self._parts: list[str] = []
 
-    def add(self, tag: str, content: str = "", **attributes: object) -> None:
+    def add(self, tag: str, content: str = "", /, **attributes: object) -> None:
         shown = "".join(
             f" {name.replace('_', '-').replace('href', 'xlink:href')}="
             f'"{round(value, 2) if isinstance(value, float) else _escaped(str(value))}"'
@@ -95,7 +105,7 @@ class Canvas:
         self, points: Iterable[XY], colour: str = INK, width: float = 0.6, **style: object
     ) -> None:
         style = {"fill": "none", "stroke_linejoin": "round"} | style
-        self.add("polyline", points=_path(points), stroke=colour, stroke_width=width, **style)
+        self.add("polyline", "", points=_path(points), stroke=colour, stroke_width=width, **style)
 
     def marker(
         self,
@@ -109,17 +119,16 @@ class Canvas:
     ) -> None:
         content = f"<title>{_escaped(title)}</title>" if title else ""
         fill, stroke = ("white", colour) if hollow else (colour, "white")
-        style = {
-            "fill": fill,
-            "stroke": stroke,
-            "stroke_width": radius * (0.36 if hollow else 0.12),
-        }
+        edge = radius * (0.36 if hollow else 0.12)
+        style = f'fill="{fill}" stroke="{stroke}" stroke-width="{edge:.2f}"'
         radius *= 0.84 if hollow else 1
+        # Not through `add`, which is too slow for thousands of dots.
         if (corners := SHAPES[shape]) is None:
-            self.add("circle", content, cx=at[0], cy=at[1], r=radius, **style)
+            tag, place = "circle", f'cx="{at[0]:.2f}" cy="{at[1]:.2f}" r="{radius:.2f}"'
         else:
             points = _path((at[0] + radius * dx, at[1] + radius * dy) for dx, dy in corners)
-            self.add("polygon", content, points=points, **style)
+            tag, place = "polygon", f'points="{points}"'
+        self._parts.append(f"<{tag} {place} {style}>{content}</{tag}>")
 
     def image(self, x: float, y: float, width: float, height: float, uri: str) -> None:
         self.add(
@@ -191,24 +200,24 @@ class Axes:
         )
 
     def x_axis(self, marks: Sequence[tuple[float, str]], label: str) -> float:
-        """Labels that would touch are slanted. Returns the y at which the drawing ends."""
+        """Long labels are wrapped, or else slanted. Returns the y at which the drawing ends."""
         canvas, bottom = self.canvas, self.bottom
         canvas.line(
             [(self.left, bottom), (self.left + self.width, bottom)], stroke_linecap="square"
         )
         places = [self.x(value) for value, _ in marks]
         room = min((b - a for a, b in pairwise(places)), default=self.width)
-        texts = [shorten(text, max(70, room)) for _, text in marks]
-        widest = max(map(text_width, texts), default=0)
-        slanted = widest > room - 2
-        every = math.ceil(8 / room)
-        for x, text in zip(places[::every], texts[::every], strict=True):
-            canvas.line([(x, bottom), (x, bottom + 2.5)])
+        wrapped = [_wrapped(text, room - 2) for _, text in marks]
+        depth = max(map(len, wrapped), default=1)
+        slanted = depth > 3 or any(text_width(line) > room - 2 for line in chain(*wrapped))
+        texts = [shorten(text, 70) for _, text in marks]
+        for at in range(0, len(marks), math.ceil(8 / room)):
+            canvas.line([(places[at], bottom), (places[at], bottom + 2.5)])
             if slanted:
-                canvas.text(x + 2, bottom + 8, text, "end", -45)
-            else:
-                canvas.text(x, bottom + 10.5, text, "middle")
-        below = bottom + 22 + (0.71 * widest - 3 if slanted else 0)
+                canvas.text(places[at] + 2, bottom + 8, texts[at], "end", -45)
+            for number, line in enumerate(() if slanted else wrapped[at]):
+                canvas.text(places[at], bottom + 10.5 + 8 * number, line, "middle")
+        below = bottom + (19 + 0.71 * max(map(text_width, texts)) if slanted else 14 + 8 * depth)
         # "copper" takes a capital, but not "pH" or "flgM".
         label = re.sub(r"^[a-z]{3,}\b", lambda word: word[0].capitalize(), label)
         label = shorten(label, self.width + 20, 7.5)
