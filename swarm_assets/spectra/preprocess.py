@@ -105,11 +105,18 @@ class Preprocessing:
         batches = (
             values[i : i + SPECTRA_AT_ONCE, used] for i in range(0, len(values), SPECTRA_AT_ONCE)
         )
-        parts = [self._treat(batch, axis[used], finished, scaling) for batch in batches]
+        # Bacteria-ID's arrays are very noisy by design, and its scores count every spectrum.
+        curated = finished and spectra.bare_order != 0
+        parts = [self._treat(batch, axis[used], finished, scaling, curated) for batch in batches]
         return Prepared.join([part for part, _ in parts]), np.concatenate([r for _, r in parts])
 
     def _treat(
-        self, values: FloatArray, axis: FloatArray, finished: bool, scaling: str | None
+        self,
+        values: FloatArray,
+        axis: FloatArray,
+        finished: bool,
+        scaling: str | None,
+        curated: bool,
     ) -> tuple[Prepared, Array]:
         reasons = np.full(len(values), "", dtype=object)
         # Values too large to square are as good as missing.
@@ -118,7 +125,8 @@ class Preprocessing:
         saturated = quality.is_saturated(values)
         if not finished:
             values = filters.despike(values)
-        reasons[quality.is_noise(values, axis)] = quality.NOISE
+        if not curated:
+            reasons[quality.is_noise(values, axis)] = quality.NOISE
         reasons[saturated] = quality.SATURATED
         reasons[quality.is_flat(values)] = quality.FLAT
         reasons[missing] = quality.MISSING

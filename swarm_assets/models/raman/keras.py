@@ -26,7 +26,10 @@ def read_checkpoint(path: Path) -> Weights:
             if [layer["class_name"] for layer in layers] != _LAYERS:
                 raise ValueError("its layers are another network's")
             weighted = [layer["config"] for layer in layers if "activation" in layer["config"]]
-            groups = [file["model_weights"][layer["name"]][layer["name"]] for layer in weighted]
+            # A layer's one subgroup gains a suffix each time that Keras reloads the model.
+            groups = [
+                group for each in weighted for group in file["model_weights"][each["name"]].values()
+            ]
             kernels = [np.array(group["kernel:0"], np.float32) for group in groups]
             biases = [np.array(group["bias:0"], np.float32) for group in groups]
         if [layer["activation"] for layer in weighted] != _ACTIVATIONS or [

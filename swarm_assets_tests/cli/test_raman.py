@@ -1,0 +1,190 @@
+import csv
+import os
+import shutil
+import subprocess
+import sys
+
+import dagster as dg
+import numpy as np
+import pytest
+
+from swarm_assets.cli.raman import run_example
+from swarm_assets.defs.raman.sensor import new_spectra
+from swarm_assets.defs.resources import Lab
+from swarm_assets.defs.running import open_instance, run_job
+from swarm_assets.models.raman import recipes
+from swarm_assets.report.raman import training
+from swarm_assets.spectra.simulate import (
+    FINGERPRINT_CM1,
+    draw_culture,
+    write_bacteria_id,
+    write_columns,
+    write_library,
+    write_new_samples,
+)
+from swarm_assets.store.catalogue import Catalogue
+from swarm_assets.store.database import connect, select
+from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.raman import tables
+
+LIBRARY, SAMPLES, MODEL = "simulated-library", "simulated-samples", "simulated-library-blend:1"
+# Dies without warning at the given fit, as under kill -9.
+KILLED_RUN = """
+import itertools, os, sys
+from swarm_assets.cli import main
+from swarm_assets.models.raman import recipes
+fit, calls = recipes.fit, itertools.count(1)
+recipes.fit = lambda *lesson: os._exit(9) if next(calls) == 4 else fit(*lesson)
+main(sys.argv[1:])
+"""
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = DataFolder(tmp_path_factory.mktemp("raman") / "data").prepare()
+    run_example(folder)
+    return folder
+
+
+@pytest.fixture
+def lab(example, tmp_path, monkeypatch):
+    """The example, moved. Pictures take most of a small run, and are tested on the original."""
+    monkeypatch.setattr(training, "draw_pictures", lambda *_: {})
+    return DataFolder(shutil.copytree(example.root, tmp_path / "moved"))
+
+
+def verdicts(folder, dataset):
+    return {r["sample"]: r["verdict"] for r in select(folder, "sample_verdicts", dataset=dataset)}
+
+
+def test_the_example_names_known_species_and_not_the_stranger(example):
+    names = [*(f"simulated {letter}" for letter in "ABC"), "unknown"]
+    assert list(verdicts(example, SAMPLES).values()) == names
+    with (example.reports / "raman" / SAMPLES / "verdicts.csv").open(encoding="utf-8-sig") as file:
+        assert [row["verdict"] for row in csv.DictReader(file)] == names
+
+
+def test_the_scores_are_those_of_the_held_out_answers(example):
+    grouped, random = select(example, "raman_scores", dataset=LIBRARY, is_default=True)
+    assert (grouped["validation"], random["validation"]) == ("grouped", "random")
+    assert "Optimistic" in random["note"]
+    rows = select(example, "spectrum_predictions", dataset=LIBRARY, held_out=True)
+    assert len(rows) == 180
+    assert grouped["accuracy"] == np.mean([row["best_match"] == row["label"] for row in rows])
+    with connect(example) as session:
+        query = "SELECT count(*) FROM duckdb_columns() WHERE table_name IN ? AND comment IS NULL"
+        assert session.execute(query, [list(tables.BY_NAME)]).fetchone() == (0,)
+
+
+def test_the_run_holds_the_four_pictures(example):
+    run_folder = Catalogue(example.mlflow).find(MODEL).folder.parent
+    assert len(list(run_folder.glob("*.png"))) == 4
+
+
+def test_bad_files_cost_only_themselves_and_names_stay_text(lab, swarm, tmp_path):
+    source = tmp_path / "new"
+    cells = draw_culture(1, 50, 6)
+    cells[0] = 600
+    write_columns(source / "good.csv", FINGERPRINT_CM1[::-1], cells[:, ::-1])
+    write_columns(source / "short.csv", FINGERPRINT_CM1[:200], cells[:, :200])
+    (source / "broken.wdf").write_bytes(b"WDF1")
+    (source / "samples.csv").write_text("file,sample\ngood,=1+<b>\n", encoding="utf-8")
+    output = swarm(lab, "raman", "identify", source).output
+    assert verdicts(lab, "new") == {"=1+<b>": "simulated B"}
+    assert "does not cover" in output and "flat" in output
+    assert {row["file"] for row in select(lab, "rejected_spectra")} == {"short.csv", "broken.wdf"}
+    reports = lab.reports / "raman" / "new"
+    assert "=1+&lt;b&gt;" in (reports / "verdicts.html").read_text(encoding="utf-8")
+    assert "'=1+<b>" in (reports / "verdicts.csv").read_text(encoding="utf-8")
+
+    for path in source.iterdir():
+        path.unlink()
+    assert "No result was changed" in swarm(lab, "raman", "identify", source, exit_code=1).output
+    assert verdicts(lab, "new")
+    (source / "broken.wdf").write_bytes(b"WDF1")
+    assert "No spectrum" in swarm(lab, "raman", "identify", source, exit_code=1).output
+    swarm(lab, "raman", "forget", "new")
+    assert not select(lab, "rejected_spectra") and verdicts(lab, SAMPLES)
+
+
+def test_a_colleague_gets_the_same_answers_from_one_file(example, folder, swarm, tmp_path):
+    swarm(example, "raman", "export", tmp_path / "ours.safetensors")
+    source = example.spectra / SAMPLES
+    swarm(folder, "raman", "identify", source, "--model", tmp_path / "ours.safetensors")
+    theirs, ours = (
+        select(each, "spectrum_predictions", "predicted, confidence", dataset=SAMPLES)
+        for each in (folder, example)
+    )
+    assert theirs == ours
+
+
+def test_a_killed_training_resumes_to_the_same_scores(example, lab, swarm, monkeypatch):
+    shutil.rmtree(lab.derived)
+    command = ["raman", "train", lab.spectra / LIBRARY, "--compare", "none"]
+    killed = subprocess.run(
+        [sys.executable, "-c", KILLED_RUN, *map(str, command)],
+        env=os.environ | {"SWARM_DATA": str(lab.root)},
+    )
+    assert killed.returncode == 9
+    assert select(lab, "raman_scores") == select(example, "raman_scores")
+
+    fits, fit = [], recipes.fit
+    monkeypatch.setattr(recipes, "fit", lambda *lesson: fits.append(1) or fit(*lesson))
+    swarm(lab, *command)
+    # One final fit, three grouped and five random; three were done.
+    assert len(fits) == 6
+    assert select(lab, "raman_scores") == select(example, "raman_scores")
+    assert len(Catalogue(lab.mlflow).versions()) == 1
+
+
+def test_fine_tuning_adds_a_class_and_scores_only_unseen_files(lab, swarm, tmp_path):
+    quick = ["--compare", "none", "--epochs", 12, "--rate", 0.01]
+    write_library(tmp_path / "old", species=2, cultures=2)
+    write_library(tmp_path / "more", species=3, cultures=3)
+    swarm(lab, "raman", "train", tmp_path / "old", "--recipe", "ramannet", *quick)
+    swarm(lab, "raman", "train", tmp_path / "more", "--from", "old-ramannet", *quick)
+    (headline,) = select(lab, "raman_scores", dataset="more", validation="grouped")
+    assert headline["spectra"] == 100 and headline["accuracy"] > 0.9
+
+    assert "keeps its model" in swarm(lab, "raman", "identify", lab.spectra / SAMPLES).output
+    swarm(lab, "raman", "identify", lab.spectra / SAMPLES, "--model", "more-ramannet")
+    assert verdicts(lab, SAMPLES)["sample of C.csv"] == "simulated C"
+
+
+def test_a_bacteria_id_folder_gives_the_papers_three_tasks(lab, swarm, tmp_path):
+    write_bacteria_id(tmp_path / "bid", counts=(20, 10, 4), points=400)
+    options = ["--recipe", "ramannet", "--compare", "none", "--epochs", 12, "--rate", 0.05]
+    output = swarm(lab, "raman", "train", tmp_path / "bid", *options).output
+    assert "not clinical advice" in output
+    scores = {row["task"]: row for row in select(lab, "raman_scores", dataset="bid")}
+    assert {row["validation"] for row in scores.values()} == {"test"}
+    assert [scores[task]["spectra"] for task in ("class", "treatment", "methicillin")] == [
+        120,
+        120,
+        20,
+    ]
+    assert scores["treatment"]["accuracy"] >= scores["class"]["accuracy"] > 0.3
+    assert scores["class"]["parameters"] == 400 * 30 + 46
+
+
+def test_the_sensor_identifies_a_dropped_folder_once_it_has_settled(lab):
+    def look(cursor):
+        with open_instance(lab) as instance:
+            resources = {"lab": Lab(data=str(lab.root))}
+            with dg.build_sensor_context(instance, cursor, resources=resources) as context:
+                result = new_spectra(context)
+        return result.cursor, [request.partition_key for request in result.run_requests]
+
+    shutil.rmtree(lab.spectra / SAMPLES)
+    write_new_samples(lab.spectra / "monday", species=1)
+    cursor, asked = look(None)
+    assert asked == []
+    write_new_samples(lab.spectra / "monday", species=2)
+    cursor, asked = look(cursor)
+    assert asked == []
+    cursor, asked = look(cursor)
+    assert asked == ["monday"]
+    run_job(lab, "raman_identify", partition="monday")
+    assert list(verdicts(lab, "monday").values()) == ["simulated A", "simulated B"]
+    assert look(look(cursor)[0])[1] == []
+    assert verdicts(lab, SAMPLES)

@@ -1,0 +1,193 @@
+import contextlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from swarm_assets.spectra.read import parse_text
+from swarm_assets.spectra.spectra import UnreadableSpectra
+
+seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
+AXIS = 600.25 + 12.5 * np.arange(60)
+VALUES = (1000 + 37.25 * np.arange(180).reshape(3, 60) % 411).astype(np.float32)
+DIALECTS = [(",", "."), (", ", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (" ", ".")]
+
+
+def table(rows, separator=",", mark="."):
+    def cell(value):
+        return value if isinstance(value, str) else f"{value:.2f}".replace(".", mark)
+
+    return "\n".join(separator.join(map(cell, row)) for row in rows) + "\n"
+
+
+def columns(heading=("wavenumber", "a", "b", "c")):
+    return [list(heading), *map(list, zip(AXIS, *VALUES, strict=True))]
+
+
+def assert_read(text, axis=AXIS, values=VALUES):
+    spectra = parse_text(text)
+    np.testing.assert_allclose(spectra.wavenumbers, axis)
+    np.testing.assert_allclose(spectra.intensities, values, rtol=1e-6)
+    return spectra
+
+
+@seeded
+@given(
+    seed=st.integers(0, 1000),
+    count=st.integers(1, 12),
+    points=st.integers(10, 70),
+    dialect=st.sampled_from([*DIALECTS, (" ", ",")]),
+    layout=st.sampled_from(["columns", "rows", "named rows", "stacked"]),
+    flags=st.tuples(*[st.booleans()] * 4),
+    newline=st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_layout_gives_back_what_was_written(
+    seed, count, points, dialect, layout, flags, newline
+):
+    descending, headed, titled, spaced = flags
+    rng = np.random.default_rng(seed)
+    axis = (300 + np.cumsum(rng.uniform(0.5, 9, points))).round(2)
+    values = rng.normal(200, 900, (count, points)).round(2)
+    way = slice(None, None, -1 if descending else 1)
+    if layout == "columns":
+        rows = [["Shift", *(f"s{i}" for i in range(count))]] * headed
+        rows += zip(axis[way], *values[:, way], strict=True)
+    elif layout == "rows":
+        rows = [axis[way], *values[:, way]]
+    elif layout == "named rows":
+        rows = [["id", *axis[way]], *([f"s{i}", *row[way]] for i, row in enumerate(values))]
+    else:
+        rows = [["#X", "#Y", "#Wave", "#Intensity"]] * (headed or count == 1)
+        for x, row in enumerate(values):
+            rows += [(x / 2, 7, *pair) for pair in zip(axis[way], row[way], strict=True)]
+    text = "Run of 3 May, by hand\n\n" * titled + table(rows, *dialect)
+    assert_read(text.replace("\n", newline * (1 + spaced)), axis, values)
+
+
+@seeded
+@given(
+    base=st.sampled_from(
+        [
+            table(columns()),
+            table([AXIS, *VALUES], ";", ","),
+            "##TITLE=a\n##FIRSTX=500\n##LASTX=900\n##XYDATA=(X++(Y..Y))\n1A0J5T%UjB2C3D4\n##END=",
+        ]
+    ),
+    edits=st.lists(
+        st.tuples(st.floats(0, 1), st.integers(0, 300), st.text('0159.,;-e \t\n"#=JS', max_size=6)),
+        min_size=1,
+        max_size=4,
+    ),
+)
+def test_damaged_text_is_read_or_refused_but_never_crashes(base, edits):
+    for place, length, insert in edits:
+        at = int(place * len(base))
+        base = base[:at] + insert + base[at + length :]
+    with contextlib.suppress(UnreadableSpectra):
+        spectra = parse_text(base)
+        assert (np.diff(spectra.wavenumbers) > 0).all()
+        assert spectra.intensities.shape[1] == len(spectra.wavenumbers)
+        assert len(spectra.names) in (0, len(spectra))
+
+
+AS_SAVED = {
+    "index column": table(
+        [["", "wavenumber", *"abc"], *([str(i), *r] for i, r in enumerate(columns()[1:]))]
+    ),
+    "numbered headings": table(columns(["", "0", "1", "2"])),
+    "empty columns": table(columns(["Raman shift", "a", "b", "c"])).replace("\n", ",,\n"),
+    "footer": table(columns()) + ",,,\nExported by the lab\n",
+    "quoted decimal commas": table(
+        [[f'"{cell}"' for cell in line.split(";")] for line in table(columns(), ";", ",").split()]
+    ),
+    "thousands": table(
+        [columns()[0], *([f"{v:,.2f}" for v in row] for row in columns()[1:])], "\t"
+    ),
+    "unsorted": table([columns()[0], *columns()[31:], *columns()[1:31]]),
+    "heading again": table([*columns()[:20], columns()[0], *columns()[20:]]),
+    "axis repeated": table(
+        [["x", "a", "x", "b", "x", "c"], *([x, a, x, b, x, c] for x, a, b, c in columns()[1:])]
+    ),
+    "horiba map": table(
+        [["", "", *AXIS], *([9.5 * i, 2.0, *row] for i, row in enumerate(VALUES))], "\t"
+    ),
+    "label last": table([[*AXIS, "label"], *([*row, "E. coli"] for row in VALUES)]),
+    "tidy": table(
+        [
+            ["id", "wavenumber", "y"],
+            *(
+                [n, *p]
+                for n, r in zip("abc", VALUES, strict=True)
+                for p in zip(AXIS, r, strict=True)
+            ),
+        ]
+    ),
+    "witec": "//Exported ASCII-File\n[Header]\nXAxisUnit = rel. 1/cm\n[Data]\n"
+    + table([["X-Axis", *"abc"], *columns(["rel. 1/cm", *["CCD cts"] * 3])]),
+}
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(form):
+    assert_read(AS_SAVED[form])
+
+
+def test_a_gap_stays_a_gap():
+    rows = columns()
+    rows[5][2] = "NA"
+    expected = VALUES.copy()
+    expected[1, 4] = np.nan
+    assert_read(table(rows), values=expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (table(columns(["Wavelength (nm)", *"abc"])), "nanometres"),
+        ("XAxisUnit = nm\n" + table(columns()[1:]), "nanometres"),
+        (table([[str(i), v] for i, v in enumerate(VALUES[0])]), "count of points"),
+        (table([[x + 17000, v] for x, v in zip(AXIS, VALUES[0], strict=True)]), "not Raman"),
+        (table([*columns()[:9], [700.0, "oops", 1, 2], *columns()[9:]]), "line 10 has “oops”"),
+        (table([*columns()[:9], [700.0, 1, 2, 3, 4], *columns()[9:]]), "line 10 has 5 cells"),
+        (table([[str(600 + i), f"{990 + i:,}"] for i in range(20)], "\t"), "decimal comma or a"),
+        (table(columns()[:5]), "too few"),
+        ("Notes on the run\nNothing to add\n", "no table"),
+    ],
+)
+def test_what_cannot_be_trusted_is_refused_with_the_cause(text, cause):
+    with pytest.raises(UnreadableSpectra, match=cause):
+        parse_text(text)
+
+
+def jcamp(body, form="(X++(Y..Y))", last="690"):
+    head = f"##TITLE=t\n##XUNITS=1/CM\n##FIRSTX=600\n##LASTX={last}\n##YFACTOR=0.5\n##NPOINTS=10"
+    return f"{head}\n##XYDATA={form}\n{body}\n##END=\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "600 10 25 40 40 40\n650 -5 -5 -5 20 19",
+        "600+10+25+40+40+40-5-5-5+20+19",
+        "600A0B5D0U\n650eUB0A9",
+        "600A0J5T%T\n640D0m5%TK5j\n690A9",
+        "600A0J5D0D0D0e%TB0j",
+    ],
+    ids=["plain", "packed", "squeezed", "differences with checks", "mixed"],
+)
+def test_jcamp_forms_decode_to_the_same_values(body):
+    expected = np.array([[10, 25, 40, 40, 40, -5, -5, -5, 20, 19]]) / 2
+    assert_read(jcamp(body), np.arange(600, 700, 10), expected)
+
+
+def test_jcamp_with_decimal_commas():
+    body = "\n".join(f"{600 + 10 * i},5, {i},25" for i in range(10))
+    text = jcamp(body, "(XY..XY)", last="690,5")
+    assert_read(text, np.arange(600, 700, 10) + 0.5, [(np.arange(10) + 0.25) / 2])
+
+
+@pytest.mark.parametrize("body", ["600A0J5T%T\n640D1m5%TK5j", "600 1 2 3 4 5 6 7 8 9"])
+def test_jcamp_that_fails_its_own_checks_is_refused(body):
+    with pytest.raises(UnreadableSpectra, match=r"check value|states 10 points"):
+        parse_text(jcamp(body))
