@@ -42,7 +42,7 @@ def raman() -> None:
     help=f"Also score this recipe, besides {' and '.join(USUAL_COMPARISONS)}; or none at all.",
 )
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune this RamanNet: a name or a file.")
-@click.option("--range", "range_cm1", type=(float, float), metavar="LOW HIGH", help="In cm⁻¹.")
+@click.option("--range", "range_cm1", type=(float, float), metavar="LOW HIGH", help="In cm-1.")
 @click.option("--preprocessed/--raw", default=None, help="[default: told from the spectra]")
 @_standard_option
 @click.option("--epochs", type=click.IntRange(min=1), help="For every stage of the networks.")

@@ -120,7 +120,7 @@ def echo_import(label: str, model: "Model") -> None:
 
 def echo_calibration(calibration: "Calibration") -> None:
     found, true = calibration.found_cm1, calibration.true_cm1
-    click.echo(f"{calibration.material.capitalize()}; all in cm⁻¹.")
+    click.echo(f"{calibration.material.capitalize()}; all in cm-1.")
     columns = {"band": true, "found": found, "error": found - true}
     columns["error after"] = calibration.corrected(found) - true
     print_table([{name: f"{v[i]:.1f}" for name, v in columns.items()} for i in range(len(true))])

@@ -55,7 +55,7 @@ def calibrate(standard: Spectra) -> Calibration:
                 return calibration
     raise UnreadableSpectra(
         "it shows neither polystyrene's bands nor silicon's, within"
-        f" {MAX_ERROR_CM1:g} cm⁻¹ of where they belong."
+        f" {MAX_ERROR_CM1:g} cm-1 of where they belong."
     )
 
 

@@ -18,6 +18,8 @@ MIN_MODEL_POINTS = 32
 MAX_MODEL_POINTS = 1024
 # Few enough to stay in the processor's cache.
 SPECTRA_AT_ONCE = 256
+# Raw counts exceed this, and normalised spectra do not.
+_MAX_FINISHED = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,8 @@ class Preprocessing:
     def is_finished(self, spectra: Spectra) -> bool:
         """Whether these spectra must be spared a second treatment."""
         if self.preprocessed:
-            as_trained = self.scaling is None or spectra.bare_order != 0
+            is_small_array = spectra.bare_order and (spectra.intensities[:64] < _MAX_FINISHED).all()
+            as_trained = self.scaling is None or bool(is_small_array)
             return as_trained or scaling_of(spectra.intensities) is not None
         return not self.came_normalised and looks_preprocessed(
             spectra.intensities, spectra.wavenumbers

@@ -37,7 +37,7 @@ def coverage_fault(wavenumbers: FloatArray, wanted: FloatArray) -> str | None:
     )
     return (
         f"it does not cover the model's range: it runs from {wavenumbers[0]:.0f} to"
-        f" {wavenumbers[-1]:.0f} cm⁻¹{gap}, and the model needs {wanted[0]:.0f} to"
+        f" {wavenumbers[-1]:.0f} cm-1{gap}, and the model needs {wanted[0]:.0f} to"
         f" {wanted[-1]:.0f}."
     )
 

@@ -20,7 +20,7 @@ class UnreadableSpectra(UserError):
 
 def not_raman(axis: str) -> UnreadableSpectra:
     return UnreadableSpectra(
-        f"not Raman: the axis is {axis}, not a Raman shift. Export it with the axis in cm⁻¹."
+        f"not Raman: the axis is {axis}, not a Raman shift. Export it with the axis in cm-1."
     )
 
 

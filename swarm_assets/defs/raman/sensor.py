@@ -7,6 +7,7 @@ import dagster as dg
 from swarm_assets.defs.raman.assets import datasets, identify_job
 from swarm_assets.defs.resources import Lab
 from swarm_assets.errors import UserError
+from swarm_assets.spectra.names import holds_spectra
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.listing import is_hidden
 from swarm_assets.store.raman.datasets import (
@@ -33,7 +34,8 @@ def new_spectra(context: dg.SensorEvaluationContext, lab: Lab) -> dg.SensorResul
     taken = {dataset.source.resolve() for dataset in readable_datasets(folder)}
     for source in sorted(folder.spectra.glob("*")):
         try:
-            if not is_hidden(source.name) and source.resolve() not in taken:
+            wanted = not is_hidden(source.name) and (source.is_dir() or holds_spectra(source.name))
+            if wanted and source.resolve() not in taken:
                 register_dataset(folder, source)
         except UserError as error:
             notes.append(str(error))

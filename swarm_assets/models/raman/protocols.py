@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from swarm_assets.arrays import BoolArray, FloatArray, IntArray
 from swarm_assets.errors import UserError
@@ -51,6 +52,7 @@ def train(
     held = held if held.any() else ~held
     learnt = np.flatnonzero(~held | held.all())
     weights = {name: array.copy() for name, array in start.items()}
+    threads = ThreadpoolController()
     best, best_epoch, accuracies = None, 0, []
     for epoch in range(schedule.epochs):
         order = rng.permutation(learnt)
@@ -60,7 +62,8 @@ def train(
                 schedule.augment(spectra[order], labels[order], rng),
                 np.arange(len(order)),
             )
-        with np.errstate(over="ignore", invalid="ignore"):
+        # A step is too small to share among threads.
+        with np.errstate(over="ignore", invalid="ignore"), threads.limit(limits=1):
             for first in range(0, len(order), schedule.batch):
                 batch = slice(first, first + schedule.batch)
                 ramannet.step(weights, shown[rows[batch]], labels[order[batch]], schedule.rate)

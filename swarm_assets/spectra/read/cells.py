@@ -11,12 +11,12 @@ import numpy as np
 from swarm_assets.arrays import FloatArray
 from swarm_assets.spectra.spectra import UnreadableSpectra
 
-_NUMBER = re.compile(r"[-+−]?(?:\d[\d.,' \xa0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+−]?(?:\d[\d.．,' \xa0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?")
 _MISSING = frozenset({"", "-", "–", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"})
 _COMMA_GROUPS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+")
 _POINT_GROUPS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:\.\d{3})+")
 _TO_PYTHON = {
-    mark: str.maketrans({"−": "-", mark: "."} | dict.fromkeys(f"{groups}' \xa0\u202f"))
+    mark: str.maketrans({"−": "-", "．": ".", mark: "."} | dict.fromkeys(f"{groups}' \xa0\u202f"))
     for mark, groups in (".,", ",.")
 }
 

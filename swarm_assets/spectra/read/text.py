@@ -1,5 +1,6 @@
 """Spectra in delimited text: one, or many in columns, in rows, or one below another."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from swarm_assets.spectra.spectra import (
 
 MAX_HEADER_LINES = 2_000
 _SAMPLED_LINES = 15
+_ASIDE = re.compile(r'#(?![\w/!?]*[,;\t])|"?(?:total|sum)"?[,;\s]', re.IGNORECASE)
 _NO_TABLE = "it holds no table of Raman shifts and intensities."
 
 
@@ -34,10 +36,12 @@ class _Lines:
         return self.dialect.split(self.texts[index])
 
     def body(self, start: int, end: int) -> "_Lines":
-        """Without comments, and the headings that come again in files that were joined."""
+        """Without comments, totals, and the headings that come again in joined files."""
         above = set(self.texts[:start])
         texts = self.texts
-        kept = [i for i in range(start, end) if texts[i][0] != "#" and texts[i] not in above]
+        kept = [
+            i for i in range(start, end) if not _ASIDE.match(texts[i]) and texts[i] not in above
+        ]
         return _Lines([texts[i] for i in kept], [self.numbers[i] for i in kept], self.dialect)
 
     def values(self, columns: Sequence[int], width: int) -> FloatArray:

@@ -18,6 +18,8 @@ from swarm_assets.store.progress import progress
 from swarm_assets.store.raman.fits import Study
 
 TREATMENT_TASK = "treatment"
+# A random split never shows how far a new culture strays, so its limit would reject many.
+NEW_CULTURE_LEEWAY = 2
 # Leaving each class out in turn is only a report, so it is spared the largest sets.
 _MAX_UNKNOWN_TRIAL = 400_000
 
@@ -60,14 +62,14 @@ def learn_familiarity(study: Study) -> Familiarity:
     distances[headline.rows] = novelty.held_out_distances(spectra, design, masks)
     classes = len(library.classes)
     caught = np.full(classes, np.nan)
-    if classes > 2 and classes * (len(design) + 3000) * len(masks) <= _MAX_UNKNOWN_TRIAL:
+    work = classes * (len(design) + 3000) * len(masks)
+    if classes > 2 and headline.name != "random" and work <= _MAX_UNKNOWN_TRIAL:
         caught = np.array([novelty.share_caught(spectra, design, masks, c) for c in range(classes)])
-    return Familiarity(
-        novelty.fit(spectra[~library.test], design[~library.test]),
-        novelty.choose_limits(distances[headline.rows], design.samples[headline.rows]),
-        distances,
-        caught,
-    )
+    limits = novelty.choose_limits(distances[headline.rows], design.samples[headline.rows])
+    if headline.name == "random":
+        limits = limits._replace(species=NEW_CULTURE_LEEWAY * limits.species)
+    weights = novelty.fit(spectra[~library.test], design[~library.test])
+    return Familiarity(weights, limits, distances, caught)
 
 
 def evaluate(study: Study, recipe: str, familiarity: Familiarity) -> Evaluation:
