@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
@@ -13,6 +14,8 @@ from swarm_assets.plates.read import open_picture
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.plates.series import follow
 
+_DEEP_DISPUTE = np.ones((25, 1), np.uint8)
+
 
 def real_examples(path: Path, second_opinion: Segmenter) -> Iterator[FloatArray]:
     with open_picture(path) as picture:
@@ -20,9 +23,10 @@ def real_examples(path: Path, second_opinion: Segmenter) -> Iterator[FloatArray]
     if len(frames) == 1:
         for plate in find_plates(frames[0]):
             stack = example(plate, classical.segment(plate))
-            # Where two methods part ways on the colony, neither is taught.
+            # Texture is trusted for the faint fringe, but a wide dispute teaches nothing.
             disputed = np.abs(stack[2] - example(plate, second_opinion(plate))[2]) > 0.5
-            stack[2, disputed] = UNKNOWN
+            deep = cv2.morphologyEx(disputed.astype(np.uint8), cv2.MORPH_OPEN, _DEEP_DISPUTE)
+            stack[2, deep > 0] = UNKNOWN
             yield stack
     else:
         # Neighbouring frames show where the colony is, but say nothing of its rings.
