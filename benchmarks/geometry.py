@@ -1,18 +1,21 @@
 """CPU time and memory of finding plates, measuring them and following a series.
 
-    python -m benchmarks.geometry [--full]
+    python -m benchmarks.geometry [--full | --accuracy]
 
-`--full` adds a 140-megapixel scanner bed. All pictures are simulated.
+`--full` adds a 140-megapixel scanner bed. `--accuracy` scores the geometry of 150 random plates
+instead. All pictures are simulated.
 """
 
 import argparse
 import time
 import tracemalloc
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 import cv2
+import numpy as np
 
 from swarm_assets.arrays import ByteArray
 from swarm_assets.plates.features import measure
@@ -21,6 +24,7 @@ from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.plates.series import refine
 from swarm_assets.plates.simulate import Growth, Look, Schedule, draw_bed, draw_plate, draw_series
+from swarm_assets.plates.simulate.variety import random_plate
 from swarm_assets.plates.tracking import settle
 
 SWARM = Growth(waviness=0.06, fringe_cm=0.04)
@@ -65,10 +69,34 @@ def series_work(frames: int) -> Callable[[], None]:
     return partial(follow_stored, plates, truths)
 
 
+def print_accuracy() -> None:
+    radius_errors, spots = [], Counter[str]()
+    for seed in range(2000, 2150):
+        growth, look = random_plate(np.random.default_rng(seed))
+        scan = draw_plate(growth, replace(look, dpi=min(look.dpi, 200)), seed=seed)
+        (plate,) = find_plates(scan.image)
+        truth, found = scan.truth, plate.inoculum
+        radius_errors.append(abs(plate.dish.outer_radius_px / truth.dish.outer_radius_px - 1))
+        miss_px = np.hypot(found.x_px - truth.inoculum.x_px, found.y_px - truth.inoculum.y_px)
+        if not truth.inoculum.radius_px:
+            spots["No spot drawn, " + ("one found" if found.radius_px else "none found")] += 1
+        elif found.radius_px and miss_px <= 0.05 * truth.px_per_cm:
+            spots["Spot found within 0.5 mm"] += 1
+        else:
+            spots["Spot missed, " + ("flagged" if found.flags else "not flagged")] += 1
+    print(f"| Outcome | Plates |\n|---|--:|\n| Worst outer radius | {max(radius_errors):.2%} |")
+    for outcome, count in spots.most_common():
+        print(f"| {outcome} | {count} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--full", action="store_true")
-    full = parser.parse_args().full
+    parser.add_argument("--accuracy", action="store_true")
+    options = parser.parse_args()
+    if options.accuracy:
+        print_accuracy()
+        return
     cv2.setNumThreads(1)
 
     scan = draw_plate(SWARM, Look(dpi=392))
@@ -81,7 +109,7 @@ def main() -> None:
         "Find the plate in it": (partial(find_plates, scan.image), 9),
         "Measure its features": (lambda: measure(replace(plate), truth), 9),
     }
-    for megapixels in (15, 140) if full else (15,):
+    for megapixels in (15, 140) if options.full else (15,):
         work = partial(find_plates, enlarged(bed, megapixels))
         steps[f"Find six plates in {megapixels} megapixels"] = (work, 2)
     for frames in (15, 60):

@@ -66,7 +66,7 @@ class Change:
 class Reference:
     """Compares later frames, in time order, with one frame. `sign` is -1 where growth is dark."""
 
-    def __init__(self, plate: Plate, sign: float) -> None:
+    def __init__(self, plate: Plate, sign: float, *, is_fresh: bool = False) -> None:
         self._sign = sign
         self._grey = shrink(plate.grey)
         self._centre = spot_centre(plate)
@@ -77,6 +77,8 @@ class Reference:
         self._pose = Pose.of(plate)
         self._turn_rad = 0.0
         self._exposure = 0.0
+        # The agar of a dish fresh from the bench is still drying, which can shift all of it.
+        self._settling = 0.008 * is_fresh
         self._plane = np.zeros(3, np.float32)
         self._blotches = self._last = np.zeros((SIZE, SIZE), np.float32)
         self._ever_moved = False
@@ -102,6 +104,7 @@ class Reference:
         gained = self._sign * (grey * np.float32(np.exp(-exposure)) - self._grey) / GREY_PER_DENSITY
         density = _smooth_within(gained - self._blotches, shared)
         leeway = 0.002 + 0.7 * abs(exposure - self._exposure) + 0.03 * moved
+        leeway, self._settling = leeway + self._settling, 0.0
         self._exposure = exposure
         noise = self._level(density, bare, leeway, limit=0.03 + 0.7 * abs(exposure))
         noise = max(noise, 0.005 * moved, 0.0015 * self._ever_moved)

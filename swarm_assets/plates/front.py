@@ -77,4 +77,4 @@ class Front:
         central[0] = False
         colony = central[pieces]
         _, holes, sizes, _ = cv2.connectedComponentsWithStats((~colony).astype(np.uint8))
-        return colony | (sizes[:, cv2.CC_STAT_AREA] < 0.004 * colony.size)[holes]
+        return colony | (sizes[:, cv2.CC_STAT_AREA] < 0.004 * colony.size)[holes.astype(np.intp)]

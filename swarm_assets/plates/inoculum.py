@@ -66,16 +66,16 @@ def find_inoculum(grey: ByteArray, agar: BoolArray, dish: Dish) -> Inoculum:
     (score, best, spot), *rivals = sorted(judged, key=lambda entry: -entry[0])
 
     enclosed = best.enclosure > _ENCLOSED
+    central = np.hypot(*(best.centre - agar_centre)) < 0.35 * _OUTER_RADIUS
     if spot is not None:
         others = [(other_score, other) for other_score, _, other in rivals if other]
         contested = any(
             other_score > 0.85 * score and _is_another(other, spot) for other_score, other in others
         )
-        stray = not enclosed and np.hypot(*(spot.centre - agar_centre)) > 0.4 * _OUTER_RADIUS
-        doubtful = contested or stray
+        doubtful = contested or not (enclosed or central)
         if enclosed or _solidity(smooth, spot) > (1 if doubtful else 0.3):
             return spot.in_scan(dish, (DOUBTFUL,) if doubtful else ())
-    x_px, y_px = dish.to_scan(best.centre if enclosed else agar_centre).tolist()
+    x_px, y_px = dish.to_scan(best.centre if enclosed and central else agar_centre).tolist()
     return Inoculum(x_px, y_px, 0.0, (NO_SPOT,))
 
 

@@ -145,7 +145,7 @@ def _follow_growth(
     sign: float,
 ) -> Iterator[Segmentation]:
     """The frames after `start`, whose colony was `colony`."""
-    reference = Reference(plates[start], sign)
+    reference = Reference(plates[start], sign, is_fresh=start == 0 and not colony.any())
     plate = plates[start]
     spot_radius = plate.inoculum.radius_px / plate.dish.px_per_view_pixel / 2
     at_start = shrink(colony) > 0.5

@@ -178,10 +178,13 @@ class Wall:
             cv2.morphologyEx(self.grey, cv2.MORPH_BLACKHAT, thin),
             cv2.morphologyEx(self.grey, cv2.MORPH_TOPHAT, thin),
         )
-        lines *= self.visible & (depth > 0.74) & (depth < 0.975)
+        pattern = float(np.median(lines[:12].max(axis=0)[self.in_picture]))
+        lines *= self.visible & (depth > 0.71) & (depth < 0.975)
         plainest = float(np.median(lines.max(axis=0)[self.in_picture]))
         # The further in, the likelier a faint line is one of the colony's rings.
-        least = np.where(depth > 0.88, max(1.5, 0.12 * plainest), max(3, 0.17 * plainest))
+        least = np.where(
+            depth > 0.88, max(1.5, 0.12 * plainest), max(5, 0.17 * plainest, 2 * pattern)
+        )
         # A line of the wall has the same agar on either side, unlike the lip of a colony.
         sides = np.abs(np.roll(self.grey, 4, axis=0) - np.roll(self.grey, -4, axis=0))
         least = np.where(depth > 0.88, least, np.maximum(least, 0.5 * sides))
@@ -189,7 +192,9 @@ class Wall:
         marks = _peaks(lines, least)
         sure = self._on_circles(marks) | self._on_circles(steps)
         # A line seen at a slant leaves the wall on one side only, as an arc.
-        arcs = self._on_circles(marks & (lines > sides) & (lines > 0.17 * plainest), share=0.32)
+        arcs = self._on_circles(
+            marks & (lines > sides) & (lines > max(0.17 * plainest, 2 * pattern)), share=0.32
+        )
         joined = cv2.dilate((sure | arcs).astype(np.uint8), np.ones((3, 3)))
         pieces: Array = cv2.connectedComponents(np.tile(joined, 3))[1][:, _ANGLES : 2 * _ANGLES]
         return sure | (arcs & np.isin(pieces, pieces[sure]))

@@ -97,6 +97,13 @@ def test_a_round_colony_is_neither_the_dish_nor_its_wall():
     assert dish.agar_radius_px == pytest.approx(drawn.truth.dish.agar_radius_px, rel=0.04)
 
 
+def test_narrow_round_rings_are_not_lines_of_the_wall():
+    growth = Growth(edges_cm=tuple(np.arange(0.6, 4.4, 0.25)), terrace_density=0.15, terrace_fade=0)
+    drawn = draw_plate(growth, Look(agar_rgb=(200, 170, 120)))
+    (dish,) = find_dishes(drawn.image)
+    assert dish.agar_radius_px == pytest.approx(drawn.truth.dish.agar_radius_px, rel=0.04)
+
+
 def test_a_bright_round_colony_in_a_plain_well_is_not_taken_for_a_dish_on_a_tray():
     drawn = draw_plate(Growth(edges_cm=(2.7, 3.0), film_density=0.3), LOOKS["on black"])
     picture = drawn.image.copy()
