@@ -1,5 +1,7 @@
 """Steps that treat many spectra at once. Arrays are float32 (spectrum, point) with no gaps."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -55,6 +57,12 @@ def despike(values: FloatArray) -> FloatArray:
 
 def polynomials(wavenumbers: FloatArray, degree: int) -> FloatArray:
     """An orthonormal (point, degree + 1) basis."""
+    return _polynomials(wavenumbers.astype(float).tobytes(), degree)
+
+
+@lru_cache(maxsize=8)
+def _polynomials(axis: bytes, degree: int) -> FloatArray:
+    wavenumbers = np.frombuffer(axis)
     position = np.interp(wavenumbers, wavenumbers[[0, -1]], [-1, 1])
     return np.linalg.qr(np.polynomial.legendre.legvander(position, degree))[0].astype(np.float32)
 

@@ -9,7 +9,7 @@ import numpy as np
 from swarm_assets.arrays import Array, FloatArray
 from swarm_assets.errors import UserError
 from swarm_assets.spectra import filters, quality
-from swarm_assets.spectra.scaling import looks_preprocessed, normalise, scaling_of
+from swarm_assets.spectra.scaling import MAX_NORMALISED, looks_preprocessed, normalise, scaling_of
 from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
 
 # Below lie the filter's edge and the Rayleigh line; above, water.
@@ -18,8 +18,6 @@ MIN_MODEL_POINTS = 32
 MAX_MODEL_POINTS = 1024
 # Few enough to stay in the processor's cache.
 SPECTRA_AT_ONCE = 256
-# Raw counts exceed this, and normalised spectra do not.
-_MAX_FINISHED = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +70,9 @@ class Preprocessing:
     def is_finished(self, spectra: Spectra) -> bool:
         """Whether these spectra must be spared a second treatment."""
         if self.preprocessed:
-            is_small_array = spectra.bare_order and (spectra.intensities[:64] < _MAX_FINISHED).all()
+            is_small_array = (
+                spectra.bare_order and (spectra.intensities[:64] < MAX_NORMALISED).all()
+            )
             as_trained = self.scaling is None or bool(is_small_array)
             return as_trained or scaling_of(spectra.intensities) is not None
         return not self.came_normalised and looks_preprocessed(

@@ -17,6 +17,8 @@ _SCALINGS: dict[str, Callable[[FloatArray], tuple[FloatArray | float, FloatArray
     "unit variance": lambda values: (values.mean(axis=1), values.std(axis=1)),
 }
 _SPECTRA_LOOKED_AT = 64
+# Raw counts exceed this, and normalised spectra do not.
+MAX_NORMALISED = 100
 
 
 def normalise(values: FloatArray, scaling: str = "area") -> FloatArray:
@@ -26,6 +28,8 @@ def normalise(values: FloatArray, scaling: str = "area") -> FloatArray:
 
 def scaling_of(values: FloatArray) -> str | None:
     """The normalisation that these spectra have had, if any. Raw counts never match one."""
+    if (values[0] > MAX_NORMALISED).any():
+        return None
     values = _some(values)
     for scaling, measure in _SCALINGS.items():
         offset, divisor = measure(values)

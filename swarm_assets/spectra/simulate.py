@@ -96,12 +96,16 @@ def write_new_samples(folder: Path, *, species: int = 4, count: int = 20) -> Non
 
 
 def write_bacteria_id(
-    folder: Path, *, counts: tuple[int, int, int] = (2000, 100, 100), points: int = 1000
+    folder: Path,
+    *,
+    counts: tuple[int, int, int] = (2000, 100, 100),
+    points: int = 1000,
+    noise: float = 0.2,
 ) -> None:
     """Arrays of Bacteria-ID's shape: 30 like isolates, noisy, preprocessed, stored descending."""
     folder.mkdir(parents=True, exist_ok=True)
     axis = np.linspace(*bacteria_id.RANGE_CM1, points)
-    variety = Variety(species=0.2, culture=0.04, noise=0.2)
+    variety = Variety(species=0.3, culture=0.04, noise=noise)
     isolates = np.arange(len(bacteria_id.ISOLATES))
     np.save(folder / AXIS_FILE, axis[::-1])
     for culture, (subset, count) in enumerate(zip(bacteria_id.SUBSETS, counts, strict=True)):

@@ -1,8 +1,10 @@
 import csv
 import os
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import dagster as dg
 import numpy as np
@@ -74,6 +76,14 @@ def test_the_scores_are_those_of_the_held_out_answers(example):
     with connect(example) as session:
         query = "SELECT count(*) FROM duckdb_columns() WHERE table_name IN ? AND comment IS NULL"
         assert session.execute(query, [list(tables.BY_NAME)]).fetchone() == (0,)
+
+
+def test_the_documented_queries_give_rows(example, swarm):
+    page = (Path(__file__).parents[2] / "docs" / "raman.md").read_text("utf-8")
+    queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
+    assert len(queries) == 2
+    for sql in queries:
+        assert len(swarm(example, "sql", sql, "--csv").output.splitlines()) > 1, sql
 
 
 def test_the_run_holds_the_four_pictures(example):
@@ -152,8 +162,8 @@ def test_fine_tuning_adds_a_class_and_scores_only_unseen_files(lab, swarm, tmp_p
 
 
 def test_a_bacteria_id_folder_gives_the_papers_three_tasks(lab, swarm, tmp_path):
-    write_bacteria_id(tmp_path / "bid", counts=(20, 10, 4), points=400)
-    options = ["--recipe", "ramannet", "--compare", "none", "--epochs", 12, "--rate", 0.05]
+    write_bacteria_id(tmp_path / "bid", counts=(40, 10, 4), points=400, noise=0.02)
+    options = ["--recipe", "ramannet", "--compare", "none", "--epochs", 12, "--rate", 0.02]
     output = swarm(lab, "raman", "train", tmp_path / "bid", *options).output
     assert "not clinical advice" in output
     scores = {row["task"]: row for row in select(lab, "raman_scores", dataset="bid")}

@@ -1,5 +1,7 @@
 """Several looks at the same spectra. Each baseline errs in its own way; together, less."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
@@ -14,6 +16,8 @@ BAND_WIDTH_CM1 = 55.0
 STEP_CM1 = 3.5
 
 
+# The classifier and the test for unknowns ask for the same batch in turn.
+@lru_cache(maxsize=1)
 def band_views(spectra: Prepared) -> dict[str, View]:
     """The cell's bands above the polynomial baseline, and against their own surroundings."""
     axis, cleaned, corrected = _binned(spectra.wavenumbers, spectra.cleaned, spectra.corrected)

@@ -54,10 +54,11 @@ def read_table(text: str) -> Spectra:
     every = text.splitlines()
     numbers = [number for number, line in enumerate(every, 1) if line.strip(' \t,;"\x1a')]
     texts = [every[number - 1] for number in numbers]
-    # From the later half, past any header.
-    places = np.unique(np.linspace(len(texts) // 2, len(texts) - 1, _SAMPLED_LINES).astype(int))
     if len(texts) < 2:
         raise UnreadableSpectra(_NO_TABLE)
+    # From the later half, past any header. A few long lines say as much as many short ones.
+    count = _SAMPLED_LINES if len(texts[len(texts) // 2]) < 200 else 3
+    places = np.unique(np.linspace(len(texts) // 2, len(texts) - 1, count).astype(int))
     lines = _Lines(texts, numbers, find_dialect([texts[place] for place in places]))
 
     width, words = Counter(_shape(lines.cells(place)) for place in places).most_common(1)[0][0]
@@ -214,18 +215,17 @@ def _signals(
     table: FloatArray, headings: list[str], axis_column: int, named: list[int]
 ) -> list[int]:
     """The columns that are neither an axis again, nor a row's number or position."""
-    signals = []
-    for column, values in enumerate(table):
-        if np.array_equal(values, table[axis_column], equal_nan=True):
-            continue
-        heading = headings[column]
-        if column in named or headers.other_axis(heading) or headers.shift_columns([heading]):
-            if _is_ordered(values) and column in named:
-                raise UnreadableSpectra("it has several axes. Export each to its own file.")
-            if _is_ordered(values):
-                continue
-        if column < axis_column and (_is_count(values) or np.ptp(values) == 0):
-            continue
-        if np.isfinite(values).any():
-            signals.append(column)
-    return signals
+    # Only a column that starts out in order can be anything but a spectrum.
+    steps = np.diff(table[:, :MIN_POINTS], axis=1)
+    suspects = ~((steps > 0).any(axis=1) & (steps < 0).any(axis=1))
+    is_signal = np.isfinite(table).any(axis=1)
+    is_signal[axis_column] = False
+    for column in np.flatnonzero(suspects & is_signal):
+        values, heading = table[column], headings[column]
+        is_repeat = np.array_equal(values, table[axis_column], equal_nan=True)
+        is_named = headers.other_axis(heading) or headers.shift_columns([heading])
+        if column in named and _is_ordered(values) and not is_repeat:
+            raise UnreadableSpectra("it has several axes. Export each to its own file.")
+        is_position = column < axis_column and (_is_count(values) or np.ptp(values) == 0)
+        is_signal[column] = not (is_repeat or is_position or (is_named and _is_ordered(values)))
+    return np.flatnonzero(is_signal).tolist()
