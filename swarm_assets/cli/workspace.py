@@ -83,7 +83,7 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
         with folder.lock("ui").acquire(timeout=0), serving(folder) as review_port:
             click.echo(f"Starting at http://127.0.0.1:{port} (Ctrl-C stops it).")
             click.echo(f"Check and correct plates at http://127.0.0.1:{review_port}.")
-            click.echo(f"Folders dropped into {folder.scans} are measured.")
+            click.echo(f"Drop folders into {folder.scans} or {folder.spectra}.")
             stopped = _run_until_stopped(command, environment, folder.dagster_home)
     except Timeout:
         raise UserError(f"`swarm ui` is already running on {folder.root}.") from None

@@ -1,6 +1,10 @@
 telemetry:
   enabled: false
 
+# The UI's request for an email address.
+nux:
+  enabled: false
+
 # A run already uses every core. The second lets new scans past a long training run.
 concurrency:
   runs:

@@ -8,7 +8,7 @@ import shutil
 import stat
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +23,8 @@ REPLACE_PATIENCE_S = 20.0
 # Nothing is fetched from the network.
 SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False}
 WRITER_MEMORY = "512MB"
+# Starting DuckDB costs ten times as much as attaching a file. These hold no file open.
+_idle_engines: list[duckdb.DuckDBPyConnection] = []
 
 Rows = Sequence[Mapping[str, Any]] | Mapping[str, Any]
 
@@ -60,9 +62,19 @@ def connect(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
             " another data folder with --data."
         )
     # Attached, since connecting by path would share an older file still open in this process.
-    with duckdb.connect(config=SETTINGS) as session:
-        session.execute(f"ATTACH {literal(str(folder.database))} AS swarm (READ_ONLY); USE swarm")
-        yield session
+    try:
+        engine = _idle_engines.pop()
+    except IndexError:
+        engine = duckdb.connect(config=SETTINGS)
+    with ExitStack() as on_error:
+        on_error.callback(engine.close)
+        engine.execute(f"ATTACH {literal(str(folder.database))} AS swarm (READ_ONLY)")
+        with engine.cursor() as session:
+            session.execute("USE swarm")
+            yield session
+        engine.execute("DETACH swarm")
+        on_error.pop_all()
+    _idle_engines.append(engine)
 
 
 def table_names(session: duckdb.DuckDBPyConnection) -> set[str]:
