@@ -37,7 +37,8 @@ def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -
     for _ in range(MOST_BOUNDARIES):
         if (score.max(axis=0) > _PRESENT).sum() < _LEAST_TOTAL_DEG:
             break
-        path = best_closed_path(score, max_jump=5, jump_cost=0.02)
+        # Past a point, more evidence earns little, or the path would hop to the stronger ring.
+        path = best_closed_path(score / 2 + np.minimum(score, 0.45), max_jump=5, jump_cost=0.02)
         present = _present(np.maximum(score[path, _DEGREES], 0), on_agar[path, _DEGREES])
         if present.sum() < _LEAST_TOTAL_DEG:
             break
@@ -65,6 +66,10 @@ def _inner_rings_first(lines: FloatArray) -> FloatArray:
         ends = np.isfinite(inner) & (np.roll(gap, 1) | np.roll(gap, -1))
         if ends.any() and (np.abs(outer - inner)[ends] < _FORK_ROWS).all():
             inner[gap], outer[gap] = outer[gap], np.nan
+        both = np.isfinite(inner) & np.isfinite(outer)
+        # An arc that hugs a ring is the outer side of the same ragged edge.
+        if 0 < both.mean() < 0.6 and np.median((outer - inner)[both]) < _FORK_ROWS:
+            inner[both], outer[both] = outer[both], np.nan
     return lines
 
 

@@ -8,11 +8,14 @@ from swarm_assets.plates.segmentation import Segmentation
 
 NOT_A_SWARM = "separate colonies, not a swarm"
 OUTLINE_UNSURE = "outline unsure"
-_FEWEST_SQUARES_WITH_COLONIES = 15
+_FEWEST_SQUARES_WITH_COLONIES = 20
 
 
 def with_doubts(plate: Plate, found: Segmentation) -> Segmentation:
     """`found`, unless the dish holds ordinary colonies: then no swarm, and the reason."""
+    if len(found.boundaries_px) > 1 and not plate.inoculum.flags:
+        # Rings about a clear spot are a swarm, however beaded their edges.
+        return found
     squares, share = _separate_spots(plate)
     if squares >= _FEWEST_SQUARES_WITH_COLONIES and share > 0.5:
         return Segmentation(np.zeros_like(found.colony), found.boundaries_px[:0], (NOT_A_SWARM,), 1)
@@ -26,7 +29,10 @@ def _separate_spots(plate: Plate) -> tuple[int, float]:
     grey = cv2.resize(plate.grey, (size, size), interpolation=cv2.INTER_AREA)
     inner = cv2.erode(plate.agar[::2, ::2].astype(np.uint8), np.ones((21, 21), np.uint8))
     contrast = cv2.absdiff(grey, cv2.medianBlur(grey, 41)) * inner
-    stands_out = (contrast > max(7, 0.3 * np.quantile(contrast[::2, ::2], 0.995))).astype(np.uint8)
+    faintest = max(5, 0.033 * np.median(grey[::4, ::4]))
+    stands_out = (contrast > max(faintest, 0.3 * np.quantile(contrast[::2, ::2], 0.995))).astype(
+        np.uint8
+    )
     count, pieces, boxes, centres = cv2.connectedComponentsWithStats(stands_out)
     weights = np.bincount(pieces.ravel(), contrast.ravel(), count)[1:]
     width, height, area = boxes[1:, 2:].T

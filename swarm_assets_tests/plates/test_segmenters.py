@@ -95,7 +95,12 @@ CHANGES = {
 
 
 @pytest.mark.parametrize(
-    "name", ["copAflgM_10_mM_CU_20221014_01.jpg", "copAGFP_0mM_Cu_20221015_01.jpg"]
+    "name",
+    [
+        "copAflgM_10mM_Cu_20221015_01.jpg",
+        "copAflgM_10_mM_CU_20221014_01.jpg",
+        "copAGFP_0mM_Cu_20221015_01.jpg",
+    ],
 )
 def test_a_real_plate_measures_the_same_however_it_is_shown(segment, shared_data, name):
     def numbers(image):
