@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import FloatArray
+from swarm_assets.arrays import Array, FloatArray
 
 BASELINE_DEGREE = 5
 BASELINE_ROUNDS = 15
@@ -13,12 +13,12 @@ SPIKE_HEIGHT_SD = 6
 SPIKE_SHARPNESS = 3.5
 
 
-def blur(values: FloatArray, sd_points: float) -> FloatArray:
+def blur(values: FloatArray, sd_points: float) -> Array:
     size = (2 * int(3 * sd_points + 1) + 1, 1)
     return cv2.GaussianBlur(values, size, sd_points, borderType=cv2.BORDER_REFLECT)
 
 
-def moving_average(values: FloatArray, points: int = 5) -> FloatArray:
+def moving_average(values: FloatArray, points: int = 5) -> Array:
     return cv2.blur(values, (points, 1), borderType=cv2.BORDER_REFLECT)
 
 

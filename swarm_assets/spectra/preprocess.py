@@ -168,7 +168,9 @@ def choose_preprocessing(
     shared = np.ptp(np.clip(ends, *usual), axis=1)
     fitting = np.flatnonzero(shared >= 0.8 * shared.max())
     low, high = ends[fitting, 0].max(), ends[fitting, 1].min()
-    commonest = Counter(files[i].wavenumbers.tobytes() for i in fitting).most_common(1)[0][0]
+    commonest = Counter(files[i].wavenumbers.tobytes() for i in fitting.tolist()).most_common(1)[0][
+        0
+    ]
     axis = np.frombuffer(commonest)
     axis = axis[(axis >= low) & (axis <= high)]
     if len(axis) < MIN_MODEL_POINTS:

@@ -56,7 +56,7 @@ def is_saturated(values: FloatArray) -> BoolArray:
         values = values[suspects]
         runs = np.lib.stride_tricks.sliding_window_view(at_top[suspects], PLATEAU_POINTS, axis=1)
         high = np.ptp(values, axis=1) > 50 * noise_sd(values)
-        saturated[suspects] = runs.all(axis=2).any(axis=1) & (high | (count[suspects] >= 10))
+        saturated[suspects] = np.any(runs.all(axis=2), axis=1) & (high | (count[suspects] >= 10))
     return saturated
 
 

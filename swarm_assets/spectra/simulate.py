@@ -106,7 +106,7 @@ def write_bacteria_id(
     folder.mkdir(parents=True, exist_ok=True)
     axis = np.linspace(*bacteria_id.RANGE_CM1, points)
     variety = Variety(species=0.3, culture=0.04, noise=noise)
-    isolates = np.arange(len(bacteria_id.ISOLATES))
+    isolates = range(len(bacteria_id.ISOLATES))
     np.save(folder / AXIS_FILE, axis[::-1])
     for culture, (subset, count) in enumerate(zip(bacteria_id.SUBSETS, counts, strict=True)):
         raw = (draw_culture(isolate, culture, count, axis, variety) for isolate in isolates)

@@ -64,7 +64,7 @@ def on_ascending_axis(
     with np.errstate(over="ignore"):
         values = np.asarray(values, dtype=np.float32).reshape(-1, len(axis))
     order = np.argsort(axis, kind="stable")[: np.isfinite(axis).sum()]
-    filled = np.flatnonzero(np.isfinite(values).any(axis=0)[order])
+    filled = np.flatnonzero(np.take(np.isfinite(values).any(axis=0), order))
     order = order[filled[0] : filled[-1] + 1] if len(filled) else filled
     if len(order) < MIN_POINTS:
         raise UnreadableSpectra(f"it has {len(order)} points, too few for a spectrum.")

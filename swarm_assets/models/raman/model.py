@@ -105,7 +105,9 @@ def load_model(path: Path) -> Model:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if described["format"] > FORMAT or described["recipe"] not in RECIPES:
             raise UserError(f"{path} was written by a newer release. Upgrade swarm_assets.")
-        origin = {k: tuple(v) if isinstance(v, list) else v for k, v in described["origin"].items()}
+        origin: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in described["origin"].items()
+        }
         return Model(
             described["recipe"],
             tuple(described["classes"]),

@@ -119,7 +119,7 @@ def best_of_five(spectra: FloatArray, labels: IntArray, options: Options) -> Wei
 
 def augment(spectra: FloatArray, labels: IntArray, rng: np.random.Generator) -> FloatArray:
     """Each spectrum mixed with another of its class, shifted a little, and given 1% noise."""
-    count, points = spectra.shape
+    count, points = len(spectra), int(spectra.shape[1])
     partners = np.empty(count, int)
     partners[np.argsort(labels, kind="stable")] = np.lexsort((rng.random(count), labels))
     share = rng.random((count, 1), np.float32)

@@ -7,7 +7,7 @@ out. Zeros between the spectra of a batch let one call sum a filter's gradient o
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import FloatArray, IntArray
+from swarm_assets.arrays import Array, FloatArray, IntArray
 from swarm_assets.models.raman.weights import Weights
 
 KERNEL_SIZES = (7, 3, 3)
@@ -79,13 +79,13 @@ def _layers(weights: Weights, spectra: FloatArray) -> tuple[list[FloatArray], li
     branches = []
     for layer in (1, 2):
         branches.append(_filter(layers[-1], weights[f"kernel{layer}"], biases[layer]))
-        output = cv2.threshold(branches[-1], 0, 0, cv2.THRESH_TOZERO)[1]
+        output: Array = cv2.threshold(branches[-1], 0, 0, cv2.THRESH_TOZERO)[1]
         output += layers[-1]
         layers.append(_clear_gaps(output))
     return layers, branches
 
 
-def _filter(rows: FloatArray, kernel: FloatArray, bias: float = 0.0) -> FloatArray:
+def _filter(rows: FloatArray, kernel: FloatArray, bias: float = 0.0) -> Array:
     return cv2.filter2D(rows, -1, kernel[None], delta=bias, borderType=cv2.BORDER_CONSTANT)
 
 

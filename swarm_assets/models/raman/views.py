@@ -44,7 +44,9 @@ def _binned(axis: FloatArray, *stages: FloatArray) -> list[FloatArray]:
     if size < 2:
         return [axis, *stages]
     end = len(axis) // size * size
-    return [sum(each[..., i:end:size] for i in range(size)) / size for each in (axis, *stages)]
+    return [
+        np.mean([each[..., i:end:size] for i in range(size)], axis=0) for each in (axis, *stages)
+    ]
 
 
 def _in_bands(axis: FloatArray) -> BoolArray:

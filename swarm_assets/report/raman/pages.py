@@ -37,7 +37,7 @@ def write_identification(directory: Path, dataset_id: str, found: Identification
     _write_csv(directory / SPECTRA_CSV, rows[tables.PREDICTIONS.name])
     verdicts = found.results.verdicts
     # Doubtful samples first.
-    order = np.argsort(verdicts["status"] == "ok", kind="stable") if verdicts else []
+    order = np.argsort(verdicts.get("status", np.empty(0)) == "ok", kind="stable")
     samples = [
         {name: column[i] for name, column in verdicts.items()} for i in order[:SAMPLES_LISTED]
     ]
@@ -89,7 +89,9 @@ def _write_csv(path: Path, columns: Columns) -> None:
             safe = {text: as_text_cell(text) for text in set(values)}
             return [safe[text] for text in values]
         if values.dtype.kind == "f":
-            return np.where(np.isnan(values), None, values.astype(float).round(4)).tolist()
+            return np.where(
+                np.isnan(values), np.array(None), values.astype(float).round(4)
+            ).tolist()
         return values.tolist()
 
     # With the mark by which Excel knows UTF-8.

@@ -1,5 +1,6 @@
 """Binary formats, each through its own library."""
 
+import io
 import logging
 import re
 from contextlib import closing
@@ -19,8 +20,13 @@ _SPC_SHIFT_AXES = ("XRAMANS", "XWAVEN", "XARB")
 def read_wdf(path: Path) -> Spectra:
     from renishawWiRE import WDFReader
 
+    class SpectraOnly(WDFReader):
+        """Passes over the stage's positions and the photograph, on which sound files can fail."""
+
+        _parse_orgin_list = _parse_wmap = _parse_img = lambda self: None
+
     _check_wdf_blocks(path)
-    with closing(WDFReader(path)) as file:
+    with closing(SpectraOnly(path)) as file:
         values = file.spectra.reshape(file.count, file.point_per_spectrum)
         spectra = on_ascending_axis(
             file.xdata, values, laser_nm=file.laser_length, instrument="Renishaw"
@@ -44,12 +50,21 @@ def _check_wdf_blocks(path: Path) -> None:
 
 def read_spc(path: Path) -> Spectra:
     from spc_io import SpcRaw
+    from spc_io.low_level.headers.spchdr import SpcHdr
 
     # It warns of padding. Its high-level class takes quadratic time over a map.
     logging.getLogger("spc_io").setLevel(logging.ERROR)
-    with path.open("rb") as stream:
-        file = SpcRaw.from_bytes_io(stream)
-    header = file.main_header
+    content = bytearray(path.read_bytes())
+    # It looks for the log straight after the data, so it is shown a file without one.
+    header = SpcHdr.from_buffer(content)
+    log = content[header.flogoff :] if header.flogoff else b""
+    if header.flogoff and not any(log):
+        raise ValueError("its log is missing")
+    header.flogoff, header.fnsub = 0, max(header.fnsub, 1)
+    file = SpcRaw.from_bytes_io(io.BytesIO(content))
+    if not header.ftflgs.TMULTI:
+        # A single spectrum's scale is in the main header.
+        file.subs[0].header.subexp = header.fexp
     if (unit := str(header.fxtype)) not in _SPC_SHIFT_AXES:
         raise not_raman("in nanometres" if unit == "XNMETR" else f"of the type {unit}")
     if header.ftflgs.TXYXYS:
@@ -58,7 +73,7 @@ def read_spc(path: Path) -> Spectra:
         axis = file.xarray
     else:
         axis = np.linspace(header.ffirst, header.flast, header.fnpts)
-    laser = re.search(rb"(?im)^laser[^\r\n]*?(\d{3,4}(?:\.\d+)?) ?nm", file.log_book.txt)
+    laser = re.search(rb"(?im)(?:^|\0)laser[^\r\n]*?(\d{3,4}(?:\.\d+)?) ?nm", log)
     return on_ascending_axis(
         axis,
         np.stack([part.yarray for part in file.subs]),

@@ -12,7 +12,10 @@ from swarm_assets.arrays import FloatArray
 from swarm_assets.spectra.spectra import UnreadableSpectra
 
 _NUMBER = re.compile(r"[-+−]?(?:\d[\d.．,' \xa0\u202f]*|[.,]\d+)(?:[eE][-+]?\d+)?")
-_MISSING = frozenset({"", "-", "–", "na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"})
+# With the ways in which instruments print a division by zero.
+_MISSING = re.compile(
+    r"(?i)[-+–]?(?:|#?n/?a|null|none|nan(?:\(ind\))?|inf(?:inity)?|∞|1[.,]#(?:inf|ind|qnan)\d*)"
+)
 _COMMA_GROUPS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+")
 _POINT_GROUPS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:\.\d{3})+")
 _TO_PYTHON = {
@@ -26,7 +29,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in _MISSING
+    return not is_number(cell) and not _MISSING.fullmatch(cell)
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,10 @@ def _spectrum(block: dict[str, str]) -> tuple[FloatArray, FloatArray]:
     unit = block.get("XUNITS", "1/CM").upper()
     if not re.search(r"1/CM|CM.?-1|RAMAN|WAVENUMBER", unit):
         raise not_raman("in nanometres" if unit.startswith(("NANO", "NM")) else f"in {unit}")
-    if re.search("INFRARED|UV|NMR|MASS", kind := block.get("DATATYPE", "").upper()):
+    kind = block.get("DATATYPE", "").upper()
+    # Infrared software exports Raman spectra under its own data type.
+    says_raman = "RAMAN" in kind + unit + block.get("YUNITS", "").upper()
+    if re.search("INFRARED|UV|NMR|MASS", kind) and not says_raman:
         raise UnreadableSpectra(f"not Raman: its data type is {kind}.")
 
     def number(label: str, default: str | None = None) -> float:

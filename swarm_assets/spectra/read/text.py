@@ -218,7 +218,7 @@ def _signals(
     # Only a column that starts out in order can be anything but a spectrum.
     steps = np.diff(table[:, :MIN_POINTS], axis=1)
     suspects = ~((steps > 0).any(axis=1) & (steps < 0).any(axis=1))
-    is_signal = np.isfinite(table).any(axis=1)
+    is_signal = np.isfinite(table).sum(axis=1) > 0
     is_signal[axis_column] = False
     for column in np.flatnonzero(suspects & is_signal):
         values, heading = table[column], headings[column]
