@@ -36,7 +36,9 @@ class _Rise:
     @property
     def under_way(self) -> BoolArray:
         progress = (self.radii_px - self.start_px) / (self.end_px - self.start_px)
-        return (progress > 0.06) & (progress < 0.94)
+        # Near either end, a resting front measured a pixel or two off would pass for moving.
+        well_inside = np.abs(progress - 0.5) < 0.38
+        return well_inside if well_inside.sum() > 1 else np.abs(progress - 0.5) < 0.44
 
     @property
     def speed_px_per_h(self) -> float:

@@ -114,8 +114,10 @@ class Reference:
     def mist_cleared(self, plate: Plate) -> bool:
         """Whether most of the agar is less dense in a later frame."""
         grey = shrink(plate.grey)
-        gained = self._sign * (grey * np.exp(-self._exposure_at_wall(grey)) - self._grey)
-        return bool(np.median(gained[self._agar]) < -1)
+        exposure = self._exposure_at_wall(grey)
+        gained = self._sign * (grey * np.exp(-exposure) - self._grey) / GREY_PER_DENSITY
+        # A change of white balance is not quite the same on the agar as on the wall.
+        return bool(np.median(gained[self._agar]) < -0.008 - 0.3 * abs(exposure))
 
     def _follow(self, pose: Pose) -> bool:
         """Whether the dish has moved since the frame before."""

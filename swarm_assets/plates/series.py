@@ -13,10 +13,11 @@ import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.plates import outline
+from swarm_assets.plates.alignment import Pose
 from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.front import Front
-from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Plate
+from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
 from swarm_assets.plates.tracking import assign_positions, settle
 
@@ -70,9 +71,11 @@ def refine(
     for index in range(start + 1):
         plate, found = plates[index], segmentations[index]
         colony = found.colony if index >= first_seen else np.zeros_like(found.colony)
-        if colony.any():
-            # These frames have nothing to be compared with, and may be misted.
-            colony = colony & _within_reach(plate, plates[start + 1], segmentations[start + 1])
+        # These frames have nothing to be compared with, and a false outline in the last of them
+        # would stay for good. So they get only as far as the frames after them do.
+        for later in range(start + 1, min(start + 3, count)):
+            if colony.any():
+                colony = colony & _within_reach(plate, plates[later], segmentations[later])
         yield _with_colony(plate, found, colony)
     yield from _follow_growth(plates, segmentations, start, colony, sign)
 
@@ -130,11 +133,15 @@ def _reference_frame(
 
 
 def _within_reach(plate: Plate, later: Plate, found: Segmentation) -> BoolArray:
-    """The view mask of what is no further from the inoculum than a later colony reaches."""
-    reach_px = np.nan_to_num(outline.reach_px(later, found.colony)).max()
-    x, y = plate.dish.to_view(plate.centre_px)
-    axis = np.arange(VIEW_SIZE)
-    return np.hypot(axis - x, axis[:, None] - y) <= reach_px / later.dish.px_per_view_pixel + 2
+    """The view mask of what a later colony has reached, in each direction from the inoculum."""
+    turn_rad = Pose.of(later).turn_since_rad(Pose.of(plate))
+    reach_px = np.nan_to_num(outline.reach_px(later, found.colony))
+    reach_px = np.roll(reach_px, -round(turn_rad / (2 * np.pi) * POLAR_ANGLES))
+    # A few degrees either way allow for a fringe that does not line up.
+    reach_px = np.max([np.roll(reach_px, steps) for steps in range(-8, 9)], axis=0)
+    zoom = plate.dish.outer_radius_px / later.dish.outer_radius_px
+    reach_rows = np.maximum(zoom * reach_px, plate.inoculum.radius_px) / plate.px_per_row + 3
+    return plate.roll((np.arange(POLAR_ROWS)[:, None] <= reach_rows).astype(np.float32)) > 0.5
 
 
 def _follow_growth(

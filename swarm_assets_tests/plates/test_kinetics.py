@@ -84,6 +84,13 @@ def test_a_spot_that_only_appears_and_thickens_has_not_swarmed():
     assert (found.lag_h, found.speed_px_per_h, found.time_to_cover_h) == (None, 0, None)
 
 
+def test_a_resting_front_measured_a_little_wide_does_not_shorten_the_lag():
+    hours = np.arange(0, 30.0)
+    radii_px = staircase(hours, lag_h=4.5, speed=6)
+    radii_px[4] += 2
+    assert fit_kinetics(points(hours, radii_px)).lag_h == pytest.approx(4.5, rel=0.02)
+
+
 def test_spoilt_frames_are_left_out():
     hours = np.arange(0, 40, 0.5)
     radii_px = staircase(hours)

@@ -69,6 +69,14 @@ def test_mist_is_not_growth_whether_it_comes_first_or_later():
     assert radii_px(frames) == pytest.approx([SPOT_PX, SPOT_PX, 30, 30, 30, 50], abs=2)
 
 
+def test_a_false_outline_in_the_reference_frame_does_not_stay():
+    plates = [find_plates(frame(px))[0] for px in (0, 0, 0, 30)]
+    outlines = [round_colony(plates[0], 80), round_colony(plates[1], 80)]
+    outlines += [sees_only_the_spot(plate) for plate in plates[2:]]
+    found = [measure(*pair) for pair in zip(plates, refine(plates, outlines), strict=True)]
+    assert [f.equivalent_radius_px for f in found] == pytest.approx([SPOT_PX] * 3 + [30], abs=2.5)
+
+
 def test_a_spot_that_ends_up_paler_than_its_colony_does_not_reverse_the_series():
     frames = [frame(), *(frame(px, 0.2, spot=-0.08) for px in (40, 60, 80))]
     assert radii_px([frames[0], *frames])[2:] == pytest.approx([40, 60, 80], abs=1)
