@@ -14,7 +14,8 @@ from swarm_assets.plates.read import open_picture
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.plates.series import follow
 
-_DEEP_DISPUTE = np.ones((25, 1), np.uint8)
+_DEEP_DISPUTE = np.ones((40, 1), np.uint8)
+_COVERED = 0.95
 
 
 def real_examples(path: Path, second_opinion: Segmenter) -> Iterator[FloatArray]:
@@ -31,4 +32,8 @@ def real_examples(path: Path, second_opinion: Segmenter) -> Iterator[FloatArray]
     else:
         # Neighbouring frames show where the colony is, but say nothing of its rings.
         for _, _, plate, found in follow(frames, second_opinion):
-            yield example(plate, found, boundaries_known=False)
+            stack = example(plate, found, boundaries_known=False)
+            if found.colony.sum() < _COVERED * plate.agar.sum():
+                # Teaching a front that only other frames show would make the network invent one.
+                stack[2, stack[2] > example(plate, second_opinion(plate))[2]] = UNKNOWN
+            yield stack

@@ -18,8 +18,8 @@ from swarm_assets.models.plate_net.predict import BUNDLED_ONNX, load_segmenter
 from swarm_assets.models.plate_net.real_examples import real_examples
 
 SIMULATED_PLATES = 4000
-_STILL_SHARE = 0.22
-_FILM_SHARE = 0.18
+_STILL_SHARE = 0.42
+_FILM_SHARE = 0.12
 
 
 @click.command()
@@ -47,7 +47,7 @@ def rebuild(work: Path, real: tuple[Path, ...], out: Path) -> None:
         pool = stills if chance < _STILL_SHARE else frames if chance > 1 - _FILM_SHARE else []
         return pool[rng.integers(len(pool))] if pool else simulated(rng)
 
-    model = _stage(model, mixed, work / out.stem, epochs=25, learning_rate=2e-3)
+    model = _stage(model, mixed, work / out.stem, epochs=20, learning_rate=2e-3)
     rng = np.random.default_rng(0)
     learn_what_is_usual(model, (mixed(rng) for _ in range(900)))
     out.write_bytes(as_onnx(model))
