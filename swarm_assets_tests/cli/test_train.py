@@ -1,6 +1,7 @@
 """Every recipe from scans to the registry, at toy size. The tests build on one data folder."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -81,6 +82,15 @@ def test_what_cannot_be_trained_is_explained(folder, swarm, lab, arguments, mess
     (folder.scans / "one" / "0.png").write_bytes((lab[0].scans / "toy" / "0.png").read_bytes())
     (folder.experiments / "one.toml").write_text('source = "scans/one"\nmodel = "classical"')
     assert message in swarm(folder, "train", *arguments.split(), exit_code=1).output
+
+
+def test_a_scan_replaced_since_measuring_is_not_silently_left_out(folder, swarm, lab):
+    (scans := folder.scans / "one").mkdir()
+    shutil.copy(lab[0].scans / "toy" / "0.png", scans)
+    swarm(folder, "measure", scans, "--model", "classical")
+    shutil.copy(lab[0].scans / "toy" / "1.png", scans / "0.png")
+    shutil.rmtree(folder.derived)
+    assert "changed since they were measured" in swarm(folder, "suggest", exit_code=1).output
 
 
 def test_the_ring_unet_learns_from_automatic_labels_and_is_recorded(lab, first_cycle):
