@@ -10,11 +10,15 @@ from swarm_assets.plates.segmentation import Segmentation
 
 
 def decode(
-    plate: Plate, colony_probability: FloatArray, boundary_probability: FloatArray
+    plate: Plate,
+    colony_probability: FloatArray,
+    boundary_probability: FloatArray,
+    *,
+    least_growth: float = 0.5,
 ) -> Segmentation:
     """Both maps are polar, of any shape, and span what `Plate.unroll` does."""
     probability = plate.roll(colony_probability.astype(np.float32))
-    colony = _filled(_attached(plate, _grown(probability)), probability)
+    colony = _filled(_attached(plate, _smoothed(probability) > least_growth), probability)
     ridge = cv2.resize(
         boundary_probability.astype(np.float32),
         (POLAR_ANGLES, POLAR_ROWS),
@@ -25,11 +29,11 @@ def decode(
     return Segmentation.within_agar(plate, colony, trace_boundaries_px(plate, ridge, ridge))
 
 
-def _grown(probability: FloatArray) -> BoolArray:
+def _smoothed(probability: FloatArray) -> FloatArray:
     """Unsure places side with their surroundings; sure ones keep their detail."""
     sureness = np.clip(np.abs(probability - 0.5) * 4 - 0.6, 0, 1)
     surroundings = cv2.stackBlur(probability, (9, 9))
-    return sureness * probability + (1 - sureness) * surroundings > 0.5
+    return sureness * probability + (1 - sureness) * surroundings
 
 
 def _attached(plate: Plate, grown: BoolArray) -> BoolArray:

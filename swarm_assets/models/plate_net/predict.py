@@ -16,6 +16,8 @@ from swarm_assets.plates.segmentation import Segmentation, Segmenter
 BUNDLED_ONNX = Path(__file__).with_name("plate_net.onnx")
 UNFAMILIAR = "unlike the plates the model knows"
 _MOST_UNSURE_SHARE = 0.15
+# At a half, the outline leaves out the faint tips of real fringes: about 2% of the area.
+_LEAST_GROWTH = 0.4
 
 
 def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
@@ -31,7 +33,7 @@ def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
             OUTLINE_UNSURE: _unsure_share(plate, colony) / _MOST_UNSURE_SHARE,
         }
         found = replace(
-            decode(plate, colony, boundary),
+            decode(plate, colony, boundary, least_growth=_LEAST_GROWTH),
             flags=tuple(reason for reason, level in doubts.items() if level > 1),
             doubt=min(1.0, sum(doubts.values()) / 3),
         )
