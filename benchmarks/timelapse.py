@@ -66,7 +66,7 @@ def main() -> None:
 
     print("| Simulated, worst of 2 | Lag | Speed | Period |\n|---|--:|--:|--:|")
     for index, (name, (growth, look)) in enumerate(KINDS.items()):
-        errors = [kinetics_errors(growth, look, 10 * index + n, segmenter) for n in (3, 4)]
+        errors = [kinetics_errors(growth, look, 10 * index + n, segmenter) for n in (5, 6)]
         print(f"| {name} | " + " | ".join(f"{e:.1%}" for e in np.max(errors, axis=0)) + " |")
     if options.full:
         print(

@@ -78,7 +78,7 @@ class Reference:
         self._turn_rad = 0.0
         self._exposure = 0.0
         # The agar of a dish fresh from the bench is still drying, which can shift all of it.
-        self._settling = 0.008 * is_fresh
+        self._settling = 0.005 * is_fresh
         self._plane = np.zeros(3, np.float32)
         self._blotches = self._last = np.zeros((SIZE, SIZE), np.float32)
         self._ever_moved = False
@@ -103,7 +103,8 @@ class Reference:
         exposure = self._exposure_at_wall(grey)
         gained = self._sign * (grey * np.float32(np.exp(-exposure)) - self._grey) / GREY_PER_DENSITY
         density = _smooth_within(gained - self._blotches, shared)
-        leeway = 0.002 + 0.7 * abs(exposure - self._exposure) + 0.03 * moved
+        # Rounding alone can move all of an even agar by one grey level.
+        leeway = 0.005 + 0.7 * abs(exposure - self._exposure) + 0.03 * moved
         leeway, self._settling = leeway + self._settling, 0.0
         self._exposure = exposure
         noise = self._level(density, bare, leeway, limit=0.03 + 0.7 * abs(exposure))
