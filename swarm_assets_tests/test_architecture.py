@@ -21,7 +21,7 @@ LAYERS = [
     {"cli"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
-LOWEST_USER = {"dagster": "defs", "duckdb": "store", "mlflow": "store", "click": "cli"}
+LOWEST_USER = {"dagster": "defs", "duckdb": "store", "mlflow": "store"}
 HEAVY = {"torch", "mlflow", "matplotlib", "sklearn", "skimage", "statsmodels", "pandas"}
 
 

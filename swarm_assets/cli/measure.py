@@ -9,6 +9,18 @@ from swarm_assets.cli.options import cluster_option, data_option, workers_option
 from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
+_WORKERS_NEED = [
+    f"swarm_assets.{module}"
+    for module in (
+        "store.measuring",
+        "plates.read.still",
+        "plates.flatten",
+        "plates.kinetics",
+        "models.plate_net.predict",
+        "report.overlay",
+    )
+]
+
 
 @click.command()
 @click.argument("source", metavar="FOLDER", type=click.Path(path_type=Path))
@@ -47,13 +59,16 @@ def measure_folder(
 ) -> None:
     """Write the options to the experiment's settings, run the job and print the summary."""
     from swarm_assets.cli.summary import print_summary
-    from swarm_assets.defs.resources import Workers
-    from swarm_assets.defs.running import metadata_of, run_job
+    from swarm_assets.store.workers import head_start
 
-    experiment_id = _settle_experiment(folder, source, options)
-    result = run_job(
-        folder, "measure", partition=experiment_id, workers=Workers(count=workers, cluster=cluster)
-    )
+    # Workers start up on another core while Dagster is imported on this one.
+    with head_start(0 if cluster else workers, _WORKERS_NEED):
+        from swarm_assets.defs.resources import Workers
+        from swarm_assets.defs.running import metadata_of, run_job
+
+        experiment_id = _settle_experiment(folder, source, options)
+        pool = Workers(count=workers, cluster=cluster)
+        result = run_job(folder, "measure", partition=experiment_id, workers=pool)
     print_summary(
         folder,
         experiment_id,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import ByteArray, FloatArray
+from swarm_assets.arrays import Array, FloatArray
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, VIEW_SIZE, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
@@ -57,7 +57,7 @@ def draw_pictures(
     return _jpeg(overlay, 85), _jpeg(thumbnail, 80)
 
 
-def _polar_panel(plate: Plate, segmentation: Segmentation, features: Features) -> ByteArray:
+def _polar_panel(plate: Plate, segmentation: Segmentation, features: Features) -> Array:
     on_agar = plate.polar[::4, ::4][plate.polar_agar[::4, ::4]]
     low, high = np.quantile(on_agar, [0.005, 0.995]) if on_agar.size else (0, 1)
     stretched = np.clip((plate.polar - low) * (215 / max(high - low, 0.08)) + 30, 0, 255)
@@ -92,7 +92,7 @@ def _polar_panel(plate: Plate, segmentation: Segmentation, features: Features) -
     return panel
 
 
-def _line(picture: ByteArray, points: FloatArray, colour: Colour, *, closed: bool = False) -> None:
+def _line(picture: Array, points: FloatArray, colour: Colour, *, closed: bool = False) -> None:
     """Through (x, y) points, with a gap at each NaN."""
     if closed:
         points = np.vstack([points, points[:1]])
@@ -101,24 +101,24 @@ def _line(picture: ByteArray, points: FloatArray, colour: Colour, *, closed: boo
     cv2.polylines(picture, arcs, False, colour, 1, cv2.LINE_AA, _FRACTION_BITS)
 
 
-def _circle(picture: ByteArray, centre: FloatArray, radius: float, colour: Colour) -> None:
+def _circle(picture: Array, centre: FloatArray, radius: float, colour: Colour) -> None:
     size = round(radius * 2**_FRACTION_BITS)
     cv2.circle(picture, _fixed(centre).tolist(), size, colour, 1, cv2.LINE_AA, _FRACTION_BITS)
 
 
-def _fixed(points: FloatArray) -> np.ndarray:
+def _fixed(points: FloatArray) -> Array:
     return np.rint(points * 2**_FRACTION_BITS).astype(np.int32)
 
 
 def _text(
-    picture: ByteArray, text: str, at: tuple[int, int], size: float = 0.5, colour: Colour = _INK
+    picture: Array, text: str, at: tuple[int, int], size: float = 0.5, colour: Colour = _INK
 ) -> int:
     """Returns the width taken."""
     cv2.putText(picture, text, at, cv2.FONT_HERSHEY_SIMPLEX, size, colour, 1, cv2.LINE_AA)
     return int(cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)[0][0])
 
 
-def _jpeg(bgr: ByteArray, quality: int) -> bytes:
+def _jpeg(bgr: Array, quality: int) -> bytes:
     # Full colour resolution keeps thin lines their colour.
     options = [cv2.IMWRITE_JPEG_QUALITY, quality]
     options += [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]

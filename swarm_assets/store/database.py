@@ -22,7 +22,7 @@ from swarm_assets.store.folder import DataFolder
 REPLACE_PATIENCE_S = 20.0
 # Nothing is fetched from the network.
 SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False}
-WRITER_MEMORY = "512MB"
+WRITER_MEMORY = "256MB"
 # Starting DuckDB costs ten times as much as attaching a file. These hold no file open.
 _idle_engines: list[duckdb.DuckDBPyConnection] = []
 
@@ -164,9 +164,8 @@ def publishing(folder: DataFolder) -> Iterator[Publication]:
                 shutil.copyfile(folder.database, draft)
             with duckdb.connect(draft, config={**SETTINGS, "memory_limit": WRITER_MEMORY}) as db:
                 db.execute("SET enable_progress_bar = false")
-                db.begin()
+                # No transaction: the draft is private, and one would hold every batch in memory.
                 yield Publication(db)
-                db.commit()
                 db.execute("CHECKPOINT")
             flush_to_disk(draft)
             _move_into_place(draft, folder.database)

@@ -1,5 +1,6 @@
 """Sharing out work among processes, here or on a cluster. A crash costs only its own item."""
 
+import importlib
 import multiprocessing
 import os
 import signal
@@ -9,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -137,6 +138,9 @@ class Pool:
         return self._executor
 
     def _spawn(self) -> Executor:
+        if early := _head_starts.pop(self._count, None):
+            self._cleanup.enter_context(early._cleanup.pop_all())
+            return early._started()
         context = multiprocessing.get_context("spawn")
         lifeline, held = context.Pipe(duplex=False)
         executor = ProcessPoolExecutor(self._count, context, _prepare_worker, (lifeline,))
@@ -158,6 +162,28 @@ class Pool:
         self._crashes = (KilledWorker,)
         executor: Executor = client.get_executor(pure=False)
         return executor
+
+
+_head_starts: dict[int, Pool] = {}
+
+
+@contextmanager
+def head_start(count: int | None, modules: Sequence[str]) -> Iterator[None]:
+    """Have workers import `modules` now. The block's first `Pool` of this size takes them over."""
+    with Pool(count) as early:
+        if early._count:
+            for _ in range(min(early._count, 2)):
+                early._started().submit(_import_all, modules)
+            _head_starts[early._count] = early
+        try:
+            yield
+        finally:
+            _head_starts.pop(early._count, None)
+
+
+def _import_all(modules: Sequence[str]) -> None:
+    for module in modules:
+        importlib.import_module(module)
 
 
 def _cores() -> int:

@@ -5,11 +5,13 @@ import os
 import random
 import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
 import psutil
 import pytest
+import tifffile
 
 from swarm_assets.defs.automation import close_dead_runs
 from swarm_assets.defs.running import open_instance
@@ -220,3 +222,19 @@ def test_a_data_folder_from_a_newer_release_is_left_alone(measured, swarm):
     for command in (("measure", "lab"), ("forget", "lab"), ("sql", "from plates")):
         assert "Upgrade" in swarm(measured, *command, exit_code=1).output
     assert {path: path.stat().st_mtime_ns for path in measured.root.rglob("*")} == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a memory cap")
+def test_a_picture_past_the_limit_is_refused_under_a_memory_cap(measured):
+    import resource
+
+    # 22 GB of pixels, in a file that takes no room on the disk.
+    shape = (60_000, 60_000, 3)
+    tifffile.imwrite(measured.scans / "lab" / "huge.tif", shape=shape, dtype="uint16", bigtiff=True)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+
+    process = start(measured, "measure", "lab", "--workers", "0", preexec_fn=limit)
+    assert "huge.tif: 60000 × 60000 pixels is past the limit" in process.communicate()[0]
+    assert process.returncode == 0

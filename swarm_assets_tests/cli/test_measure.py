@@ -13,6 +13,7 @@ from PIL import Image
 from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, run_job
 from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.flatten import cut_plate
 from swarm_assets.plates.simulate import Growth, draw_bed
 from swarm_assets.store.corrections import Corrections
 from swarm_assets.store.experiments import experiment_ids, load_experiment
@@ -218,3 +219,8 @@ def test_the_demo_is_kept_apart_and_finds_the_difference_that_it_drew(folder, sw
         ("wildtype", pytest.approx(0.82, rel=0.1)),
     ]
     assert query(demo, "SELECT count(*) > 0 FROM spectrum_predictions") == [(True,)]
+
+
+def test_the_cached_view_is_exactly_the_one_that_was_cut(undisturbed):
+    stored = list_plates(undisturbed, load_experiment(undisturbed, "lab"))[0]
+    assert (stored.plate().grey == cut_plate(drawn(0).image, *stored.found).grey).all()

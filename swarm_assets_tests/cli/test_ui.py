@@ -86,6 +86,7 @@ def test_a_dropped_folder_the_graph_materialize_and_lasting_history(page, swarm,
         dialog = page.get_by_role("dialog")
         dialog.get_by_text("All", exact=True).click()
         dialog.get_by_role("button", name="Launch").click()
+        page.get_by_text("Launched run").wait_for()
         until(lambda: (folder.reports / "dropped" / "report.html").exists())
 
         page.goto(f"{url}/runs")

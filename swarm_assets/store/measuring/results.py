@@ -81,4 +81,5 @@ def load_result(stored: StoredPlate) -> Result:
     arrays = stored.cache.read_arrays("features", stored.result_key)
     if arrays is None:
         raise UserError(f"{stored.file}: a cached result has just gone. Run this again.")
-    return Result(**json.loads(arrays.pop("document").tobytes()), **arrays)
+    document = json.loads(arrays["document"].tobytes())
+    return Result(**document, traces_px=arrays["traces_px"], profile=arrays["profile"])

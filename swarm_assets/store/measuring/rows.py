@@ -105,7 +105,7 @@ def _flags(measuring: Measuring, plate: StoredPlate, result: Result) -> list[str
 
 def _in_cm(table: Table, values: Row, px_per_cm: float | None) -> Row:
     """The table's columns of `values`, with each in cm worked out from its twin in pixels."""
-    row = {column.name: values.get(column.name) for column in table.columns}
+    row: Row = {column.name: values.get(column.name) for column in table.columns}
     if px_per_cm:
         for name, twin, power in _twins(tuple(row)):
             row[name] = None if row[twin] is None else row[twin] / px_per_cm**power

@@ -144,12 +144,14 @@ def fit_track(track: Track) -> None:
     for plate, diameter_px in zip(track, diameters_px, strict=True):
         result = load_result(plate)
         zoom = diameters_px[-1] / diameter_px
-        point = GrowthPoint(**result.growth | {"hours": plate.hours})
+        point = GrowthPoint(**result.growth)
         profile = Profile(*result.profile)
         profiles.append(replace(profile, radius_px=zoom * profile.radius_px))
         if plate.hours is not None and not (plate.correction and plate.correction.excluded):
             radius_px, spot_px = zoom * point.radius_px, zoom * point.spot_radius_px
-            points.append(replace(point, radius_px=radius_px, spot_radius_px=spot_px))
+            points.append(
+                replace(point, hours=plate.hours, radius_px=radius_px, spot_radius_px=spot_px)
+            )
     cache, key = track[0].cache, kinetics_key(track)
     cache.write("kymographs", key, _grey_png(kymograph(profiles)[1]))
     no_times = {"notes": ["no times were given for the frames"], "phases": []}

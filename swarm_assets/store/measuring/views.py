@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import cv2
+import imagecodecs
 import numpy as np
 
 from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
-from swarm_assets.plates.plate import Dish, Inoculum, Plate
+from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
 from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.listing import lost_source, sha256_of
@@ -92,7 +93,8 @@ def load_plate(cache: Cache, scan: Scan, frame: int, found: Found) -> Plate:
 
         _write_view(cache, scan, frame, cut_plate(read_pixels(scan, frame), *found))
         return load_plate(cache, scan, frame, found)
-    grey = np.asarray(cv2.imdecode(view["grey"], cv2.IMREAD_GRAYSCALE))
+    steps = np.frombuffer(imagecodecs.zstd_decode(view["grey"]), np.uint8).reshape(VIEW_SIZE, -1)
+    grey = steps.cumsum(axis=1, dtype=np.uint8)
     colour = np.asarray(cv2.imdecode(view["colour"], cv2.IMREAD_COLOR_RGB))
     width_px, height_px = view["scan_size_px"].tolist()
     return Plate(found.dish, found.inoculum, grey, colour, width_px, height_px)
@@ -104,11 +106,12 @@ def _view_key(scan: Scan, frame: int, dish: Dish) -> str:
 
 
 def _write_view(cache: Cache, scan: Scan, frame: int, plate: Plate) -> str:
-    """The grey view, which is measured, is kept exactly."""
+    """The grey view, which is measured, is kept exactly: as small as a PNG, and quicker."""
     key = _view_key(scan, frame, plate.dish)
+    steps = np.diff(plate.grey, axis=1, prepend=np.uint8(0))
     bgr = cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR)
     view = {
-        "grey": cv2.imencode(".png", plate.grey)[1],
+        "grey": np.frombuffer(imagecodecs.zstd_encode(steps, level=1), np.uint8),
         "colour": cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _COLOUR_QUALITY])[1],
         "scan_size_px": [plate.scan_width_px, plate.scan_height_px],
     }
