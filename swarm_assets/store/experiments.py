@@ -210,6 +210,8 @@ def check_setting(name: str, value: Any, where: str) -> Any:
             f"{where}: {name!r} is not a setting. The settings are {', '.join(SETTINGS)}."
         )
     if isinstance(kind, tuple):
+        if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value.strip()):
+            value = float(value)
         number = value if type(value) in (int, float) else math.nan
         if not kind[0] <= number <= kind[1]:
             raise UserError(

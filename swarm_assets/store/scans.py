@@ -34,7 +34,7 @@ class Scan(NamedTuple):
         return self.source / self.file
 
     def is_unchanged(self) -> bool:
-        return Stamp.of(self.path.stat()) == self.stamp
+        return Stamp.of(self.path.stat()) == self.stamp or sha256_of(self.path) == self.sha256
 
 
 class Listing(NamedTuple):

@@ -3,6 +3,7 @@ import io
 import math
 import os
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from PIL import Image
 
 from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, run_job
+from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.flatten import cut_plate
 from swarm_assets.plates.simulate import Growth, draw_bed
@@ -224,3 +226,16 @@ def test_the_demo_is_kept_apart_and_finds_the_difference_that_it_drew(folder, sw
 def test_the_cached_view_is_exactly_the_one_that_was_cut(undisturbed):
     stored = list_plates(undisturbed, load_experiment(undisturbed, "lab"))[0]
     assert (stored.plate().grey == cut_plate(drawn(0).image, *stored.found).grey).all()
+
+
+def test_plates_are_listed_after_a_copy_that_kept_neither_times_nor_the_cache(measured):
+    shutil.rmtree(measured.derived)
+    for path in (measured.scans / "lab").iterdir():
+        path.touch()
+    experiment = load_experiment(measured, "lab")
+    assert len(list_plates(measured, experiment)) == 4
+
+    shutil.rmtree(measured.derived)
+    save_scan(measured.scans / "lab" / "plate 1.png", 0)
+    with pytest.raises(UserError, match="plate 1"):
+        list_plates(measured, experiment)

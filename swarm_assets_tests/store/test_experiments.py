@@ -36,7 +36,7 @@ def test_changing_one_setting_keeps_the_rest(folder):
 
 
 @pytest.mark.parametrize(
-    "text", ["\ufeffsource = 'a'\r\ndish_mm = 91.5\r\n", "Source='a'\n\nDish-MM = 91.5 # ruler"]
+    "text", ["\ufeffsource = 'a'\r\ndish_mm = 91.5\r\n", "Source='a'\n\nDish-MM = '91.5' # ruler"]
 )
 def test_settings_as_people_type_them(folder, text):
     settings_path(folder, "a").write_bytes(text.encode())

@@ -269,6 +269,9 @@ def list_plates(
             raise UserError(f"{experiment.source}, whose sheet declares the series, is missing.")
     listing = Listing(stamps, scans, {}) if rows else None
     measuring = Measuring(folder, experiment, pool or Pool(0), listing)
+    for row in rows:
+        if row["frames"] and (fault := measuring.located[row["file"]].fault):
+            raise UserError(f"{row['file']}: {fault} Run `swarm measure` again.")
     return [plate for plate in measuring.plates if plate.plate_id not in measuring.failures]
 
 

@@ -14,7 +14,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
 from swarm_assets.store.cache import Cache, key_of
-from swarm_assets.store.listing import lost_source, sha256_of
+from swarm_assets.store.listing import lost_source
 from swarm_assets.store.scans import STILL_COPYING, Scan
 from swarm_assets.store.workers import Failure
 
@@ -80,7 +80,7 @@ def locate(cache: Cache, scan: Scan) -> Failure | None:
 
 def read_pixels(scan: Scan, frame: int) -> ByteArray:
     with _reading(scan):
-        if not scan.is_unchanged() and sha256_of(scan.path) != scan.sha256:
+        if not scan.is_unchanged():
             raise UserError(f"{scan.path} has changed since it was measured. Measure it again.")
         return read_scan(scan.path, frame)
 
