@@ -196,10 +196,10 @@ def _run(
 ) -> tuple[str, dict[str, Any]]:
     """The data set's name, and what `asset` reported."""
     from swarm_assets.defs.running import metadata_of, run_job
-    from swarm_assets.store.raman.datasets import register_dataset, update_dataset
+    from swarm_assets.store.raman.datasets import trying_settings
 
-    dataset = update_dataset(folder, register_dataset(folder, source).id, **settings)
-    return dataset.id, metadata_of(run_job(folder, job, partition=dataset.id), asset)
+    with trying_settings(folder, source, **settings) as dataset:
+        return dataset.id, metadata_of(run_job(folder, job, partition=dataset.id), asset)
 
 
 def _train(folder: DataFolder, source: Path, **settings: Any) -> str:

@@ -28,6 +28,7 @@ from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.database import connect, select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.raman import tables
+from swarm_assets.store.raman.datasets import readable_datasets
 
 LIBRARY, SAMPLES, MODEL = "simulated-library", "simulated-samples", "simulated-library-blend:1"
 # Dies without warning at the given fit, as under kill -9.
@@ -115,6 +116,17 @@ def test_bad_files_cost_only_themselves_and_names_stay_text(lab, swarm, tmp_path
     assert "No spectrum" in swarm(lab, "raman", "identify", source, exit_code=1).output
     swarm(lab, "raman", "forget", "new")
     assert not select(lab, "rejected_spectra") and verdicts(lab, SAMPLES)
+
+
+def test_a_refused_command_is_not_remembered(lab, swarm, tmp_path):
+    """A folder that counts as trained on is passed over by the sensor from then on."""
+    before = readable_datasets(lab)
+    assert "label" in swarm(lab, "raman", "train", lab.spectra / SAMPLES, exit_code=1).output
+    (tmp_path / "photos").mkdir()
+    assert "no spectra" in swarm(lab, "raman", "train", tmp_path / "photos", exit_code=1).output
+    no_standard = lab.spectra / SAMPLES / "sample of A.csv"
+    swarm(lab, "raman", "identify", lab.spectra / SAMPLES, "--standard", no_standard, exit_code=1)
+    assert readable_datasets(lab) == before
 
 
 def test_a_colleague_gets_the_same_answers_from_one_file(example, folder, swarm, tmp_path):

@@ -1,7 +1,8 @@
 """A data set's settings, kept in `datasets/<id>.toml` so that every way of running agrees."""
 
 import tomllib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -121,6 +122,22 @@ def update_dataset(folder: DataFolder, dataset_id: str, **changes: Any) -> Datas
         if after != before:
             _save(folder, after)
     return after
+
+
+@contextmanager
+def trying_settings(folder: DataFolder, source: Path, **changes: Any) -> Iterator[Dataset]:
+    """The data set of `source` with `changes`, which are taken back if the work is refused."""
+    known = dataset_ids(folder)
+    before = register_dataset(folder, source)
+    try:
+        yield update_dataset(folder, before.id, **changes)
+    except UserError:
+        with folder.lock("settings"):
+            if before.id in known:
+                _save(folder, before)
+            else:
+                settings_path(folder, before.id).unlink(missing_ok=True)
+        raise
 
 
 def _checked(settings: dict[str, Any], where: str) -> Dataset:
