@@ -49,6 +49,8 @@ class Sheet:
 def column_name(heading: str) -> str:
     """The name a heading goes by in commands and SQL: "Copper (mM)" is `copper_mm`."""
     name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", heading).lower()).strip("_")
+    # A keyboard's µ is not the letter that it is normalised to, and SQL tells the two apart.
+    name = name.replace("μ", "u")
     return _SYNONYMS.get(name, name)
 
 

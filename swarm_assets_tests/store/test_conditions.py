@@ -59,6 +59,12 @@ def test_sheet_as_people_save_it_equals_a_clean_one(tmp_path, text):
     assert not found.notes
 
 
+@pytest.mark.parametrize("micro", ["\u00b5", "\u03bc", "u"])
+def test_a_column_in_micromolar_has_a_name_that_can_be_typed(tmp_path, micro):
+    found = conditions(tmp_path, f"file,IPTG ({micro}M)\na 1,50\nb,0.1 mM\n")
+    assert list(found.values.values()) == [{"iptg_um": 50}, {"iptg_um": 100}]
+
+
 def test_workbook_with_notes_page_offset_table_and_merged_cells(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])
