@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
+from swarm_assets.defs.running import open_instance
 from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.review.browser import CHROMIUM, chromium
@@ -22,7 +23,12 @@ def until(condition):
     deadline = time.monotonic() + PATIENCE_S
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.5)
+        time.sleep(1)
+
+
+def successes(folder):
+    with open_instance(folder) as instance:
+        return sum(run.is_success for run in instance.get_runs())
 
 
 def answers(port):
@@ -72,7 +78,7 @@ def test_a_dropped_folder_the_graph_materialize_and_lasting_history(page, swarm,
 
     with running_ui(folder) as url:
         save_scan(folder.scans / "dropped" / "a.png", 0)
-        until(lambda: (folder.reports / "dropped" / "report.html").exists())
+        until(lambda: successes(folder) == 1)
         assert select(folder, "plates", "file, scale_source") == [
             {"file": "a.png", "scale_source": "dish_mm"}
         ]
@@ -87,11 +93,13 @@ def test_a_dropped_folder_the_graph_materialize_and_lasting_history(page, swarm,
         dialog.get_by_text("All", exact=True).click()
         dialog.get_by_role("button", name="Launch").click()
         page.get_by_text("Launched run").wait_for()
-        until(lambda: (folder.reports / "dropped" / "report.html").exists())
+        until(lambda: successes(folder) == 2)
+        assert (folder.reports / "dropped" / "report.html").exists()
 
         page.goto(f"{url}/runs")
-        page.get_by_role("row").filter(has_text="changed_scans").get_by_text("Success").wait_for()
+        page.get_by_text("changed_scans").first.wait_for()
+        page.get_by_text("Success", exact=True).nth(1).wait_for()
         page.goto(f"{url}/assets/plate_features")
         page.get_by_text("Show Markdown").click()
-        overlay = page.get_by_role("img", name="preview")
+        overlay = page.locator("img[src^='data:image/jpeg']")
         assert overlay.evaluate("image => image.decode().then(() => image.naturalWidth)") > 1000
