@@ -88,7 +88,10 @@ def samples(
         )
         click.echo("the scans as samples.csv or samples.xlsx.")
     elif not columns:
-        click.echo(f"{experiment.id} has no conditions yet. Add --write, or --pattern.")
+        click.echo(
+            f"{experiment.id} has no conditions yet. Put a sheet named samples.csv or samples.xlsx"
+            " beside the scans (--write starts one), or give --pattern."
+        )
 
 
 @click.command()

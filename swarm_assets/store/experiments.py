@@ -74,14 +74,15 @@ def load_experiment(folder: DataFolder, experiment_id: str) -> Experiment:
 
 def choose_experiment(folder: DataFolder, name: str | None) -> Experiment:
     """The experiment with this id or source folder; with no name, the only one there is."""
-    known = experiment_ids(folder)
+    if not (known := experiment_ids(folder)):
+        raise UserError(
+            f"{folder.root} has no experiment yet. If you have measured already, go back to the"
+            " folder you were in then, or name its data folder with --data. If not, run"
+            " `swarm measure FOLDER`."
+        )
     if name is None:
-        if len(known) != 1:
-            raise UserError(
-                f"Name an experiment: {', '.join(known)}."
-                if known
-                else f"{folder.root} has no experiment yet. Run `swarm measure FOLDER`."
-            )
+        if len(known) > 1:
+            raise UserError(f"Name an experiment: {', '.join(known)}.")
         name = known[0]
     found = None if name in known else experiment_of(folder, Path(name))
     return found or load_experiment(folder, name)

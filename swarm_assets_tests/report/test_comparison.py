@@ -189,6 +189,8 @@ def test_request_survives_the_settings_file_and_slips_in_it_are_named():
     request = Request("dose", ("strain",), test="student", block=(), at_hours=8.0)
     assert Request.read(request.document()) == request
     assert Request.read({"By": "a", "within": "b", "test": "Welch"}) == Request("a", ("b",))
+    with pytest.raises(UserError, match="`tset`"):
+        Request.read({"by": "a", "tset": "student"})
     for slip in ({"by": "a", "tset": "welch"}, {"by": "a", "only_ok": "no"}, "a"):
         with pytest.raises(UserError):
             Request.read(slip)

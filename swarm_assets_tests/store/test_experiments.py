@@ -2,6 +2,7 @@ import pytest
 
 from swarm_assets.errors import UserError
 from swarm_assets.store.experiments import (
+    choose_experiment,
     load_experiment,
     register_experiment,
     settings_path,
@@ -15,6 +16,12 @@ def test_folders_that_share_a_name_are_different_experiments(folder, tmp_path):
     ids = [register_experiment(folder, source).id for source in sources]
     assert ids == ["Day 1", "day 1-2", "day 1-3"]
     assert [register_experiment(folder, source).id for source in sources] == ids
+
+
+@pytest.mark.parametrize("name", [None, "day1"])
+def test_in_the_wrong_directory_the_way_back_is_named(folder, name):
+    with pytest.raises(UserError, match="go back to the folder"):
+        choose_experiment(folder, name)
 
 
 def test_defaults_reach_new_experiments_only(folder):

@@ -42,8 +42,11 @@ class Request:
         if not isinstance(document, dict):
             raise UserError('Each comparison is a section of its own, such as [compare."by dose"].')
         stated = {key.lower().replace("-", "_"): value for key, value in document.items()}
-        if "by" not in stated or stated.keys() - set(known):
-            raise UserError(f"A comparison needs `by`, and may have {', '.join(known[1:])}.")
+        usage = f"A comparison needs `by`, and may have {', '.join(known[1:])}."
+        if strays := sorted(stated.keys() - set(known)):
+            raise UserError(f"`{strays[0]}` in the experiment's settings is not known. {usage}")
+        if "by" not in stated:
+            raise UserError(usage)
         return cls(**{key: _checked(key, value) for key, value in stated.items()})
 
 

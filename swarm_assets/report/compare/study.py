@@ -63,8 +63,9 @@ class Study:
             return found
         if not self.columns:
             raise UserError(
-                f"{self.experiments[0]} has no conditions yet. Write a sheet with `swarm samples"
-                " --write`, or read them from file names with `swarm samples --pattern`."
+                f"{self.experiments[0]} has no conditions yet. Put a sheet named samples.csv or"
+                " samples.xlsx beside the scans (`swarm samples --write` starts one), or read"
+                " them from file names with `swarm samples --pattern`."
             )
         raise UserError(f"There is no column “{name}”. There are: {', '.join(self.columns)}.")
 
