@@ -105,7 +105,7 @@ def _present(evidence: FloatArray, on_agar: BoolArray) -> BoolArray:
 def _refine(path: IntArray, present: BoolArray, ridge: FloatArray) -> FloatArray:
     """A path by degrees as rows at every polar angle, at the ridge's centre of mass."""
     angles = np.arange(POLAR_ANGLES)
-    rows = np.interp(angles, 2 * _DEGREES + 0.5, path, period=POLAR_ANGLES)
+    rows: FloatArray = np.interp(angles, 2 * _DEGREES + 0.5, path, period=POLAR_ANGLES)
     offsets = np.arange(-3, 4)[:, None]
     for _ in range(2):
         weights = cv2.remap(

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.boundaries import trace_boundaries_px
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation
@@ -19,7 +19,7 @@ def decode(
     """Both maps are polar, of any shape, and span what `Plate.unroll` does."""
     probability = plate.roll(colony_probability.astype(np.float32))
     colony = _filled(_attached(plate, _smoothed(probability) > least_growth), probability)
-    ridge = cv2.resize(
+    ridge: Array = cv2.resize(
         boundary_probability.astype(np.float32),
         (POLAR_ANGLES, POLAR_ROWS),
         interpolation=cv2.INTER_AREA,

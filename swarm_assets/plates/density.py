@@ -32,4 +32,4 @@ def blur(polar: FloatArray, rows: float, angles: float) -> FloatArray:
     pad = int(4 * angles) + 1
     wrapped = cv2.copyMakeBorder(polar, 0, 0, pad, pad, cv2.BORDER_WRAP)
     smooth = cv2.GaussianBlur(wrapped, (0, 0), angles, sigmaY=rows, borderType=cv2.BORDER_REPLICATE)
-    return smooth[:, pad:-pad]
+    return np.asarray(smooth[:, pad:-pad], np.float32)

@@ -78,7 +78,7 @@ class Plate:
 
     @property
     def px_per_row(self) -> float:
-        """Row `i` of a polar image lies `i * px_per_row` out; the last reaches the farthest agar."""
+        """Polar row `i` lies `i * px_per_row` out, and the last reaches the farthest agar."""
         offset_px = self.centre_px - (self.dish.agar_x_px, self.dish.agar_y_px)
         return float(self.dish.agar_radius_px + np.hypot(*offset_px)) / (POLAR_ROWS - 1)
 

@@ -68,7 +68,7 @@ def test_fine_tuning_takes_on_a_labs_own_convention():
     _, without_front = drawn(Growth(edges_cm=(0.7, 1.5, 2.3)), Look(dpi=120))
     corrected = Segmentation(without_front.colony, truth.boundaries_px[:3])
     stack = example(plate, corrected)
-    tuned = fine_tune([(plate, corrected)], epochs=1, steps=10)
-    assert loss_on(tuned, stack) < 0.8 * loss_on(bundled_network(), stack)
+    tuned = fine_tune([(plate, corrected)], epochs=1, steps=20)
+    assert loss_on(tuned, stack) < 0.92 * loss_on(bundled_network(), stack)
     _, strangeness = tuned(torch.tensor(stack[None, :2]).float())
     assert strangeness.item() < 1

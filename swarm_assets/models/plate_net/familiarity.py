@@ -20,13 +20,13 @@ def learn_what_is_usual(model: PlateNet, stacks: Iterable[FloatArray]) -> None:
     model.usual_summary.copy_(summaries.mean(0))
     # Without the floor, directions that these plates happen not to use would dominate.
     model.whitening.copy_(axes / (variances + 0.05 * variances.mean()).sqrt())
-    model.whitening /= _excess(model, summaries)
+    model.whitening.div_(_excess(model, summaries))
 
 
 @torch.no_grad()
 def widen_what_is_usual(model: PlateNet, stacks: Iterable[FloatArray]) -> None:
     """Take in a few more plates, and give up none."""
-    model.whitening /= _excess(model, _summaries(model, stacks)).clamp(min=1)
+    model.whitening.div_(_excess(model, _summaries(model, stacks)).clamp(min=1))
 
 
 def _summaries(model: PlateNet, stacks: Iterable[FloatArray]) -> Tensor:

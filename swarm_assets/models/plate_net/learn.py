@@ -63,7 +63,7 @@ def learn(
     def validate(trained: torch.nn.Module) -> float:
         return mean_loss(trained, ((stack[None].astype(np.float32),) for stack in validation), loss)
 
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     fit(
         model,
         batches,

@@ -64,7 +64,7 @@ def grow(growth: Growth, x_cm: FloatArray, y_cm: FloatArray, seed: int) -> Colon
     """Draw a colony on a square grid of positions about its inoculum."""
     rng = np.random.default_rng([seed, 0])
     pixel_cm = float(x_cm[0, 1] - x_cm[0, 0])
-    radius_cm, turn_rad = cv2.cartToPolar(x_cm, y_cm)
+    radius_cm, turn_rad = np.asarray(cv2.cartToPolar(x_cm, y_cm), np.float32)
     column = np.rint(turn_rad * (FINE_ANGLES / (2 * np.pi))).astype(np.intp) % FINE_ANGLES
     edges_cm = _edges_cm(growth, seed)
     density = np.zeros_like(radius_cm)

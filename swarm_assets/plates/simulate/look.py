@@ -85,7 +85,7 @@ def paint_dish(
 
 def capture(image: FloatArray, look: Look, rng: np.random.Generator) -> ByteArray:
     """Blur, noise and compression."""
-    image = cv2.GaussianBlur(image, (0, 0), look.blur_px)
+    image = np.asarray(cv2.GaussianBlur(image, (0, 0), look.blur_px), np.float32)
     image += look.noise * rng.standard_normal((*image.shape[:2], 1), dtype=np.float32)
     pixels = np.clip(image + 0.5, 0, 255).astype(np.uint8)
     if look.jpeg_quality is None:

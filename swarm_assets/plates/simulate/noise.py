@@ -10,7 +10,8 @@ def noise_field(rng: np.random.Generator, shape: tuple[int, ...], grain_px: floa
     """An image of blotches about `grain_px` across."""
     coarse = [int(side / max(grain_px, 1.0)) + 2 for side in shape]
     values = rng.standard_normal(coarse, dtype=np.float32)
-    return cv2.resize(values, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+    field = cv2.resize(values, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
+    return np.asarray(field, np.float32)
 
 
 def noise_loop(rng: np.random.Generator, points: int, waves: float) -> FloatArray:
