@@ -8,6 +8,9 @@ from swarm_assets.plates.boundaries import trace_boundaries_px
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
+# About 1.5 mm across: less than any inoculum.
+_SMALLEST_COLONY_PIXELS = 100
+
 
 def decode(
     plate: Plate,
@@ -43,7 +46,8 @@ def _attached(plate: Plate, grown: BoolArray) -> BoolArray:
     _, pieces = cv2.connectedComponents(bridged)
     x, y = np.rint(plate.dish.to_view(plate.centre_px)).astype(int)
     central = np.unique(pieces[max(y - 8, 0) : y + 9, max(x - 8, 0) : x + 9])
-    return grown & np.isin(pieces, central[central > 0])
+    joined = grown & np.isin(pieces, central[central > 0])
+    return joined & (joined.sum() >= _SMALLEST_COLONY_PIXELS)
 
 
 def _filled(colony: BoolArray, probability: FloatArray) -> BoolArray:

@@ -25,6 +25,7 @@ SHRANK = "colony smaller than in the frame before"
 
 _NOTABLE_FALL = 0.03
 _VISIBLE_SPOT = 0.005
+_GLARING_RATIO = 2.0
 
 
 def follow(
@@ -56,10 +57,11 @@ def refine(
 ) -> Iterator[Segmentation]:
     """One settled dish's segmentations, in time order, corrected by the frames around them.
 
-    A series with no inoculum, or one stored latest first, is passed on as it is.
+    A series with no inoculum, a glaring colony, or one stored latest first, is passed on as it is.
     """
     count = len(plates)
-    if count < 2 or not plates[0].inoculum.radius_px:
+    last = count - 1
+    if count < 2 or not plates[0].inoculum.radius_px or _glares(plates[last], segmentations[last]):
         yield from segmentations
         return
     first_seen, sign = _first_sight(plates)
@@ -78,6 +80,14 @@ def refine(
                 colony = colony & _within_reach(plate, plates[later], segmentations[later])
         yield _with_colony(plate, found, colony)
     yield from _follow_growth(plates, segmentations, start, colony, sign)
+
+
+def _glares(plate: Plate, found: Segmentation) -> bool:
+    """A colony this bright is plain in one frame, and its glow on the agar would pass for film."""
+    bare = plate.agar & ~found.colony
+    if not found.colony.any() or not bare.any():
+        return False
+    return bool(np.median(plate.grey[found.colony]) > _GLARING_RATIO * np.median(plate.grey[bare]))
 
 
 def _first_sight(plates: Sequence[Plate]) -> tuple[int | None, float]:
