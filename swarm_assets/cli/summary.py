@@ -19,7 +19,10 @@ def print_summary(folder: DataFolder, experiment: str, *, computed: int, unmatch
     from swarm_assets.report.page import report_path
     from swarm_assets.store.database import select
 
-    columns = "file, position, series, hours, status, flags, excluded, scale_source, model"
+    columns = (
+        "file, position, series, hours, status, flags, excluded, scale_source, model,"
+        " 20 * dish_outer_radius_px / px_per_cm AS dish_mm"
+    )
     plates = select(folder, "plates", columns, experiment=experiment)
     measured = [plate for plate in plates if plate["status"] != "failed"]
     rejected = select(folder, "rejected_files", experiment=experiment)
@@ -64,7 +67,11 @@ def _remarks(plates: list[dict[str, Any]]) -> Iterable[str]:
             " again with --dish-mm N, the dish's outer diameter by ruler."
         )
     if sources:
-        yield f"Scale from {' and '.join(_SCALES[source] for source in sources)}."
+        # A resolution that is wrong, as for pictures shrunk since scanning, shows in this size.
+        sizes_mm = sorted(round(plate["dish_mm"]) for plate in plates if plate["dish_mm"])
+        span = " to ".join(map(str, sorted({sizes_mm[0], sizes_mm[-1]})))
+        stated = " and ".join(_SCALES[source] for source in sources)
+        yield f"Scale from {stated}: the dishes are {span} mm across."
     if any(plate["series"] and plate["hours"] is None for plate in plates):
         yield "A series has no times, so no speed or lag. Add --interval-hours N, or a sheet."
     if excluded := sum(plate["excluded"] is not None for plate in plates):

@@ -134,6 +134,7 @@ def test_scale_is_never_guessed_and_adding_it_segments_nothing(folder, swarm, tm
     assert "100 mm" in refusal and "130 dpi" in refusal
     assert query(folder, scales) == by_tag
 
+    assert "are 45 mm across" in swarm(folder, "measure", source, "--dpi", "260").output
     assert "(0 computed now)" in swarm(folder, "measure", source, "--dpi", "130").output
     assert query(folder, scales) == [("dpi", area_cm2, True)] * 2
     assert query(folder, "SELECT DISTINCT model FROM plates") == [
