@@ -93,7 +93,8 @@ def load_plate(cache: Cache, scan: Scan, frame: int, found: Found) -> Plate:
 
         _write_view(cache, scan, frame, cut_plate(read_pixels(scan, frame), *found))
         return load_plate(cache, scan, frame, found)
-    steps = np.frombuffer(imagecodecs.zstd_decode(view["grey"]), np.uint8).reshape(VIEW_SIZE, -1)
+    unpacked = imagecodecs.zstd_decode(view["grey"].tobytes())
+    steps = np.frombuffer(unpacked, np.uint8).reshape(VIEW_SIZE, -1)
     grey = steps.cumsum(axis=1, dtype=np.uint8)
     colour = np.asarray(cv2.imdecode(view["colour"], cv2.IMREAD_COLOR_RGB))
     width_px, height_px = view["scan_size_px"].tolist()
@@ -111,7 +112,7 @@ def _write_view(cache: Cache, scan: Scan, frame: int, plate: Plate) -> str:
     steps = np.diff(plate.grey, axis=1, prepend=np.uint8(0))
     bgr = cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR)
     view = {
-        "grey": np.frombuffer(imagecodecs.zstd_encode(steps, level=1), np.uint8),
+        "grey": np.frombuffer(imagecodecs.zstd_encode(steps.tobytes(), level=1), np.uint8),
         "colour": cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _COLOUR_QUALITY])[1],
         "scan_size_px": [plate.scan_width_px, plate.scan_height_px],
     }
