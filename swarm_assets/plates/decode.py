@@ -53,8 +53,9 @@ def _attached(plate: Plate, grown: BoolArray) -> BoolArray:
 def _filled(colony: BoolArray, probability: FloatArray) -> BoolArray:
     """A terrace starts so thin that it can pass for agar. Only surely bare holes stay open."""
     count, gaps = cv2.connectedComponents((~colony).astype(np.uint8), connectivity=4)
-    likeness = np.bincount(gaps.ravel(), probability.ravel(), count) / np.bincount(
-        gaps.ravel(), None, count
-    ).clip(1)
-    likeness[gaps[0, 0]] = 0
-    return colony | (likeness > 0.15)[gaps]
+    enclosed = ~colony & (gaps != gaps[0, 0])
+    holes = gaps[enclosed]
+    sizes = np.bincount(holes, minlength=count)
+    filled = colony.copy()
+    filled[enclosed] = (np.bincount(holes, probability[enclosed], count) > 0.15 * sizes)[holes]
+    return filled
