@@ -38,7 +38,7 @@ SCORES = ("boundary_f1", "colony_dice", "area_error_median", "covered_plates_rig
 
 
 def segmenters(data: str | None, plate_net: Path | None) -> dict[str, Segmenter]:
-    found: dict[str, Segmenter] = {"The paper's annotators": annotate.segment}
+    found: dict[str, Segmenter] = {"The paper's automatic labels": annotate.segment}
     for cycle in (1, 2) if data else ():
         root = DataFolder(str(data)).mlflow
         versions = Catalogue(root).versions()

@@ -70,7 +70,9 @@ def time_page(
                 # A person looks for a moment, and the page uses it to fetch the next pictures.
                 person.page.wait_for_timeout(500)
                 step()
-                waits_ms[name].append(person.page.wait_for_function("waits_ms.pop()").json_value())
+                waits_ms[name].append(
+                    person.page.wait_for_function("() => waits_ms.pop()").json_value()
+                )
                 peak_bytes = max(peak_bytes, process.memory_info().rss)
             cpu_ms[name] = 1000 * (sum(process.cpu_times()[:2]) - used_s) / count
     return waits_ms, cpu_ms, peak_bytes / 1e6

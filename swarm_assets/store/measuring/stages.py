@@ -270,8 +270,11 @@ def list_plates(
     listing = Listing(stamps, scans, {}) if rows else None
     measuring = Measuring(folder, experiment, pool or Pool(0), listing)
     for row in rows:
-        if row["frames"] and (fault := measuring.located[row["file"]].fault):
-            raise UserError(f"{row['file']}: {fault} Run `swarm measure` again.")
+        if row["frames"] and measuring.located[row["file"]].fault:
+            raise UserError(
+                f"{experiment.id}: scans such as {row['file']} have gone or changed since they"
+                f' were measured. Run `swarm measure "{experiment.source}"` first.'
+            )
     return [plate for plate in measuring.plates if plate.plate_id not in measuring.failures]
 
 

@@ -9,8 +9,7 @@ from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.corrections import digest
-from swarm_assets.store.database import select
-from swarm_assets.store.experiments import Experiment, choose_experiment, experiment_ids
+from swarm_assets.store.experiments import choose_experiment, experiment_ids
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.measuring import StoredPlate, list_plates
 from swarm_assets.store.training.splits import (
@@ -80,7 +79,7 @@ def included_plates(folder: DataFolder, names: Sequence[str], pool: Pool) -> lis
         raise UserError(f"{folder.root} has no plates yet. Run `swarm measure FOLDER` first.")
     chosen = (choose_experiment(folder, name) for name in names or experiment_ids(folder))
     experiments = {experiment.id: experiment for experiment in chosen}.values()
-    plates = [plate for each in experiments for plate in _all_plates(folder, each, pool)]
+    plates = [plate for each in experiments for plate in list_plates(folder, each, pool)]
     excluded = {p.view_key for p in plates if p.correction and p.correction.excluded}
     return [plate for plate in plates if plate.view_key not in excluded]
 
@@ -107,19 +106,6 @@ def each_plate(
             raise UserError(f"{plate.plate_id}: {outcome.reason} Exclude it in `swarm review`.")
         results[plate] = outcome
     return results
-
-
-def _all_plates(folder: DataFolder, experiment: Experiment, pool: Pool) -> list[StoredPlate]:
-    """Training on fewer plates than were measured would otherwise go unnoticed."""
-    plates = list_plates(folder, experiment, pool)
-    published = select(folder, "plates", "file, status", experiment=experiment.id)
-    measured = {row["file"] for row in published if row["status"] != "failed"}
-    if lost := sorted(measured - {plate.file for plate in plates}):
-        raise UserError(
-            f"{experiment.id}: {len(lost)} scans, such as {lost[0]}, have changed since they were "
-            f'measured. Run `swarm measure "{experiment.source}"` first.'
-        )
-    return plates
 
 
 def _likeness(stored: StoredPlate) -> str:
