@@ -225,7 +225,7 @@ def test_a_data_folder_from_a_newer_release_is_left_alone(measured, swarm):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a memory cap")
-def test_a_picture_past_the_limit_is_refused_under_a_memory_cap(measured):
+def test_files_past_the_limits_are_refused_under_a_memory_cap(measured):
     import resource
 
     # 22 GB of pixels, in a file that takes no room on the disk.
@@ -238,3 +238,9 @@ def test_a_picture_past_the_limit_is_refused_under_a_memory_cap(measured):
     process = start(measured, "measure", "lab", "--workers", "0", preexec_fn=limit)
     assert "huge.tif: 60000 × 60000 pixels is past the limit" in process.communicate()[0]
     assert process.returncode == 0
+
+    with (spectra := measured.root / "huge.csv").open("wb") as file:
+        file.truncate(5 * 10**9)
+    process = start(measured, "raman", "convert", str(spectra), preexec_fn=limit)
+    assert "limit is 2 GB" in process.communicate()[0]
+    assert process.returncode == 1

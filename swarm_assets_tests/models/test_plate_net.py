@@ -6,13 +6,15 @@ from swarm_assets.models.plate_net.finetune import BUNDLED_WEIGHTS, bundled_netw
 from swarm_assets.models.plate_net.learn import learn, loss
 from swarm_assets.models.plate_net.network import PlateNet
 from swarm_assets.models.plate_net.predict import (
+    BOUNDARY_UNSURE,
     BUNDLED_ONNX,
     UNFAMILIAR,
     load_segmenter,
     network_input,
 )
 from swarm_assets.models.runtime import open_session
-from swarm_assets.plates.flatten import cut_plate
+from swarm_assets.plates.flatten import cut_plate, find_plates
+from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.plates.simulate import Growth, Look, draw_plate
 
@@ -52,6 +54,13 @@ def test_a_plain_plate_is_not_doubted_and_a_patterned_one_is():
     segment = load_segmenter()
     assert segment(drawn()[0]).flags == ()
     assert UNFAMILIAR in segment(drawn(paint=striped)[0]).flags
+
+
+def test_lines_on_an_even_lawn_are_doubted_and_clear_rings_are_not(shared_data):
+    (film,) = (shared_data / "plates" / "timelapse").glob("*all_genes*")
+    *_, lawn, ringed = map(load_segmenter(), find_plates(read_scan(film, 27)))
+    assert BOUNDARY_UNSURE in lawn.flags or not len(lawn.boundaries_px)
+    assert BOUNDARY_UNSURE not in ringed.flags
 
 
 def test_it_learns_from_nothing():

@@ -15,6 +15,7 @@ from swarm_assets.plates.segmentation import Segmentation, Segmenter
 
 BUNDLED_ONNX = Path(__file__).with_name("plate_net.onnx")
 UNFAMILIAR = "unlike the plates the model knows"
+BOUNDARY_UNSURE = "a ring boundary is unsure"
 _MOST_UNSURE_SHARE = 0.15
 # At a half, the outline leaves out the faint tips of real fringes: about 2% of the area.
 _LEAST_GROWTH = 0.4
@@ -28,14 +29,16 @@ def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
         ((colony, boundary),), (strangeness,) = session.run(
             None, {"image": network_input(plate)[None]}
         )
+        found = decode(plate, colony, boundary, least_growth=_LEAST_GROWTH)
         doubts = {
             UNFAMILIAR: float(strangeness),
             OUTLINE_UNSURE: _unsure_share(plate, colony) / _MOST_UNSURE_SHARE,
+            BOUNDARY_UNSURE: 2 * (1 - _weakest(found.boundaries_px / plate.px_per_row, boundary)),
         }
         found = replace(
-            decode(plate, colony, boundary, least_growth=_LEAST_GROWTH),
+            found,
             flags=tuple(reason for reason, level in doubts.items() if level > 1),
-            doubt=min(1.0, sum(doubts.values()) / 3),
+            doubt=min(1.0, sum(doubts.values()) / 4),
         )
         return with_doubts(plate, found)
 
@@ -47,6 +50,19 @@ def network_input(plate: Plate) -> FloatArray:
     density = polar_density(plate)
     thinnest = np.quantile(density[::3, ::6], 0.05)
     return np.stack([density - thinnest, plate.polar_agar]).astype(np.float32)
+
+
+def _weakest(boundary_rows: FloatArray, probability: FloatArray) -> float:
+    """The lowest mean probability along any one boundary."""
+    means = [1.0]
+    for rows in boundary_rows:
+        angles = np.flatnonzero(np.isfinite(rows))
+        means.append(
+            float(
+                probability[rows[angles].round().astype(int).clip(0, POLAR_ROWS - 1), angles].mean()
+            )
+        )
+    return min(means)
 
 
 def _unsure_share(plate: Plate, colony: FloatArray) -> float:
