@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray, IntArray
-from swarm_assets.plates.paths import FORBIDDEN, best_closed_path
+from swarm_assets.plates.paths import FORBIDDEN, around, best_closed_path
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 
 MOST_BOUNDARIES = 24
@@ -29,10 +29,9 @@ def trace_boundaries_px(plate: Plate, evidence: FloatArray, ridge: FloatArray) -
     evidence = (evidence * plate.polar_agar).astype(np.float32)
     # The inoculum spot's own edge is a step too, but not a ring boundary.
     evidence[: round(1.2 * plate.inoculum.radius_px / plate.px_per_row) + 4] = 0
-    by_degree = np.pad((evidence[:, ::2] + evidence[:, 1::2]) / 2, ((0, _SPARE_ROWS), (0, 0)))
+    score = np.pad((evidence[:, ::2] + evidence[:, 1::2]) / 2, ((0, _SPARE_ROWS), (0, 0)))
     on_agar = np.pad(plate.polar_agar[:, ::2], ((0, _SPARE_ROWS), (0, 0)))
-    rows = np.arange(len(by_degree))[:, None]
-    score = by_degree.copy()
+    rows = np.arange(len(score))[:, None]
     found = []
     for _ in range(MOST_BOUNDARIES):
         if (score.max(axis=0) > _PRESENT).sum() < _LEAST_TOTAL_DEG:
@@ -76,7 +75,7 @@ def _inner_rings_first(lines: FloatArray) -> FloatArray:
 def _without_inner_arcs(lines: FloatArray, plate: Plate) -> FloatArray:
     """A short arc inside a whole ring is a band within a terrace, and would shift the numbering."""
     found = np.isfinite(lines)
-    room = plate.polar_agar.sum(axis=0) > _mean_rows(lines)[:, None]
+    room = plate.rim_rows > _mean_rows(lines)[:, None]
     whole = found.sum(axis=1) > 0.6 * room.sum(axis=1)
     inside_a_whole_one = np.cumsum(whole[::-1])[::-1] > 0
     return lines[(whole | ~inside_a_whole_one) & (found.sum(axis=1) >= 2 * _LEAST_TOTAL_DEG)]
@@ -84,11 +83,6 @@ def _without_inner_arcs(lines: FloatArray, plate: Plate) -> FloatArray:
 
 def _mean_rows(lines: FloatArray) -> FloatArray:
     return np.nansum(lines, axis=1) / np.maximum(np.isfinite(lines).sum(axis=1), 1)
-
-
-def around(values: FloatArray, width: int) -> FloatArray:
-    """A running mean along a closed curve. `width` is odd."""
-    return np.convolve(np.pad(values, width // 2, mode="wrap"), np.ones(width) / width, "valid")
 
 
 def _present(evidence: FloatArray, on_agar: BoolArray) -> BoolArray:

@@ -30,7 +30,7 @@ _SLIVER_ROWS = 24
 def segment(plate: Plate) -> Segmentation:
     density = polar_density(plate)
     spot_rows = plate.inoculum.radius_px / plate.px_per_row
-    rim_rows = plate.polar_agar.sum(axis=0)
+    rim_rows = plate.rim_rows
     step = _outward_step(density)
     evidence = _step_evidence(step, plate.polar_agar)
     evidence *= rim_rows - 5 > _ROWS
@@ -111,7 +111,7 @@ def _growth_evidence(
     plate: Plate, density: FloatArray, smooth: FloatArray, known_rows: FloatArray
 ) -> FloatArray:
     """From -1 for bare agar to 1 for growth, by fine texture or by density."""
-    rim_rows = plate.polar_agar.sum(axis=0)
+    rim_rows = plate.rim_rows
     clear_of_wall = rim_rows - 7 > _ROWS
     beyond = clear_of_wall & (known_rows + 5 < _ROWS)
     if beyond.sum() < 500:

@@ -16,7 +16,7 @@ def polar_density(plate: Plate) -> FloatArray:
     Past the agar, each column repeats its last value, so that the wall makes no edge.
     """
     light = np.log(plate.polar + np.float32(_BLACK_LEVEL))
-    last_row = np.maximum(plate.polar_agar.sum(axis=0) - 3, 0)
+    last_row = np.maximum(plate.rim_rows - 3, 0)
     edge = light[last_row, np.arange(POLAR_ANGLES)]
     light = np.where(np.arange(POLAR_ROWS)[:, None] > last_row, edge, light)
     profile = np.median(light[:, ::8], axis=1)

@@ -44,9 +44,12 @@ def best_closed_path(score: FloatArray, *, max_jump: int, jump_cost: float) -> I
         return path[:columns]
     # The free path is a spiral, so pin it where it is surest and go round once more.
     along = score[path[:columns], np.arange(columns)]
-    start = int(
-        np.convolve(np.pad(along, lead, mode="wrap"), np.ones(2 * lead + 1), "valid").argmax()
-    )
+    start = int(around(along, 2 * lead + 1).argmax())
     turned = score[:, (start + np.arange(columns + 1)) % columns]
     pinned = best_path(turned, max_jump=max_jump, jump_cost=jump_cost, end_row=int(path[start]))
     return np.roll(pinned[:-1], start)
+
+
+def around(values: FloatArray, width: int) -> FloatArray:
+    """A running mean along a closed curve. `width` is odd."""
+    return np.convolve(np.pad(values, width // 2, mode="wrap"), np.ones(width) / width, "valid")

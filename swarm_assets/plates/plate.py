@@ -13,7 +13,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray, IntArray
+from swarm_assets.plates.resample import directions
 
 VIEW_SIZE = 704
 VIEW_MARGIN = 1.04
@@ -104,10 +105,14 @@ class Plate:
     def polar_agar(self) -> BoolArray:
         return self.unroll(self.agar.astype(np.float32)) >= 0.5
 
+    @cached_property
+    def rim_rows(self) -> IntArray:
+        """How many polar rows are agar, at each angle."""
+        return self.polar_agar.sum(axis=0)
+
     def points_px(self, radii_px: FloatArray) -> FloatArray:
         """Scan (x, y) of a trace that has one radius for each polar angle."""
-        directions = np.column_stack([np.cos(ANGLES_RAD), np.sin(ANGLES_RAD)])
-        return self.centre_px + radii_px[..., None] * directions
+        return self.centre_px + radii_px[..., None] * directions(POLAR_ANGLES)
 
     def trace_px(self, points_px: FloatArray) -> FloatArray:
         """The inverse of `points_px`, for the points of a closed curve about the inoculum."""

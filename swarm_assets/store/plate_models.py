@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from swarm_assets.errors import UserError
+from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.files import write_atomically
@@ -16,7 +17,6 @@ PLATE_NET = "plate_net"
 PAPER_NETWORKS = ("colony_patch_cnn", "ring_unet")
 BUILT_IN_DEFAULT = PLATE_NET
 BUNDLED_PREFIX = f"{PLATE_NET}:bundled-"
-BUNDLED_ONNX = Path(__file__).parents[1] / "models" / "plate_net" / "plate_net.onnx"
 ONNX_FILE = "model.onnx"
 WEIGHTS_FILE = "model.safetensors"
 

@@ -1,13 +1,13 @@
 import numpy as np
 import torch
 
+from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.plate_net.examples import example, simulated_plate
 from swarm_assets.models.plate_net.finetune import BUNDLED_WEIGHTS, bundled_network, fine_tune
 from swarm_assets.models.plate_net.learn import learn, loss
 from swarm_assets.models.plate_net.network import PlateNet
 from swarm_assets.models.plate_net.predict import (
     BOUNDARY_UNSURE,
-    BUNDLED_ONNX,
     UNFAMILIAR,
     load_segmenter,
     network_input,

@@ -8,11 +8,11 @@ import numpy as np
 from safetensors.torch import load_file
 
 from swarm_assets.arrays import FloatArray
+from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.plate_net.examples import example, simulated_plate
 from swarm_assets.models.plate_net.familiarity import widen_what_is_usual
 from swarm_assets.models.plate_net.learn import learn
 from swarm_assets.models.plate_net.network import PlateNet
-from swarm_assets.models.plate_net.predict import BUNDLED_ONNX
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
+from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.runtime import open_session
 from swarm_assets.plates.decode import decode
 from swarm_assets.plates.density import polar_density
@@ -13,7 +14,6 @@ from swarm_assets.plates.doubt import OUTLINE_UNSURE, with_doubts
 from swarm_assets.plates.plate import POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
 
-BUNDLED_ONNX = Path(__file__).with_name("plate_net.onnx")
 UNFAMILIAR = "unlike the plates the model knows"
 BOUNDARY_UNSURE = "a ring boundary is unsure"
 _MOST_UNSURE_SHARE = 0.15

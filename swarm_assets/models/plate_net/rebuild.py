@@ -10,11 +10,12 @@ import torch
 
 from swarm_assets.arrays import FloatArray
 from swarm_assets.models.export import weights_bytes
+from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.plate_net.examples import UNKNOWN, example, simulated_plate
 from swarm_assets.models.plate_net.familiarity import learn_what_is_usual
 from swarm_assets.models.plate_net.learn import as_onnx, learn
 from swarm_assets.models.plate_net.network import PlateNet
-from swarm_assets.models.plate_net.predict import BUNDLED_ONNX, load_segmenter
+from swarm_assets.models.plate_net.predict import load_segmenter
 from swarm_assets.models.plate_net.real_examples import real_examples
 
 SIMULATED_PLATES = 4000
