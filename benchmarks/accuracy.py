@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.train_paper import COPPER
+from swarm_assets.measuring.segmenters import PAPER_NETWORKS, find_plate_model
 from swarm_assets.models.plate_net.predict import load_segmenter
 from swarm_assets.plates import annotate, classical
 from swarm_assets.plates.features import measure
@@ -30,7 +31,6 @@ from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.plate_models import PAPER_NETWORKS, find_plate_model
 
 SCORING_DAY = "20221014"
 SCORER = COPPER.parents[2] / "tools" / "score_plates.py"

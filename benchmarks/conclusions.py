@@ -17,15 +17,15 @@ from pathlib import Path
 import click
 import psutil
 
-from swarm_assets.report.compare.request import Request, save_request
-from swarm_assets.report.compare.table import update_comparisons
+from swarm_assets.compare.request import Request, save_request
+from swarm_assets.compare.table import update_comparisons
+from swarm_assets.measuring.experiments import Experiment, load_experiment
+from swarm_assets.measuring.samples import update_samples
 from swarm_assets.report.export.tables import write_tables, write_xlsx
 from swarm_assets.report.page import report_path, write_report
 from swarm_assets.store.database import select
-from swarm_assets.store.experiments import Experiment, load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.samples import update_samples
-from swarm_assets_tests.report.studies import multiply
+from swarm_assets_tests.compare.studies import multiply
 from swarm_assets_tests.review.browser import chromium
 from swarm_assets_tests.scanned import OPTIONS, save_scans
 

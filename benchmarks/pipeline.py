@@ -19,12 +19,12 @@ import numpy as np
 import psutil
 import tifffile
 
+from swarm_assets.measuring import Measuring, tables
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.results import PICTURES
 from swarm_assets.plates.simulate import Growth, Look, draw_bed, draw_plate
 from swarm_assets.store.database import publishing
-from swarm_assets.store.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import Measuring, tables
-from swarm_assets.store.measuring.results import PICTURES
 from swarm_assets.store.workers import Pool
 
 DISH = ("--dish-mm", "90")

@@ -18,12 +18,12 @@ import numpy as np
 import psutil
 from scipy.ndimage import gaussian_filter1d
 
+from swarm_assets.measuring import StoredPlate, list_plates
+from swarm_assets.measuring.experiments import choose_experiment
 from swarm_assets.plates.correction import in_order
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE
 from swarm_assets.review.drawing import Stroke, redraw_boundary
-from swarm_assets.store.experiments import choose_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import StoredPlate, list_plates
 from swarm_assets_tests.review.browser import Reviewer, chromium, review_command
 
 PLATES = Path(__file__).resolve().parents[2] / "shared" / "data" / "plates"

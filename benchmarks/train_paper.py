@@ -14,12 +14,12 @@ from pathlib import Path
 import click
 from PIL import Image
 
+from swarm_assets.measuring import list_plates
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.imagej import MASK_NAME
 from swarm_assets.plates import polar_masks
-from swarm_assets.store.corrections import Corrections
-from swarm_assets.store.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.imagej import MASK_NAME
-from swarm_assets.store.measuring import list_plates
 
 COPPER = Path(__file__).resolve().parents[2] / "shared" / "data" / "plates" / "copper"
 TRAINING_DAY = "20221015"

@@ -7,9 +7,9 @@ from functools import cache
 
 from PIL import Image
 
+from swarm_assets.measuring.tables import BY_EXPERIMENT, BY_PLATE
 from swarm_assets.plates.simulate import Growth, Look, draw_plate
 from swarm_assets.store.database import connect
-from swarm_assets.store.measuring.tables import BY_EXPERIMENT, BY_PLATE
 
 LOOK = Look(dpi=130)
 OPTIONS = ("--dish-mm", "90", "--model", "classical")

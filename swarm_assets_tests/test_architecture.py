@@ -11,10 +11,12 @@ from swarm_assets.cli.workspace import WORKSPACE
 
 PACKAGE = Path(swarm_assets.__file__).parent
 LAYERS = [
-    {"errors", "arrays", "__init__"},
+    {"errors", "arrays", "house_style", "__init__"},
     {"plates", "spectra"},
     {"models"},
-    {"store"},
+    {"store", "sheets"},
+    {"measuring"},
+    {"compare", "training", "raman"},
     {"report"},
     {"defs"},
     {"review", "definitions"},

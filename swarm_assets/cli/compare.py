@@ -15,10 +15,10 @@ from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:
-    from swarm_assets.report.compare.comparison import Comparison
-    from swarm_assets.report.compare.request import Request
-    from swarm_assets.report.compare.wording import TextTable
-    from swarm_assets.store.experiments import Experiment
+    from swarm_assets.compare.comparison import Comparison
+    from swarm_assets.compare.request import Request
+    from swarm_assets.compare.wording import TextTable
+    from swarm_assets.measuring.experiments import Experiment
 
 
 @click.command()
@@ -75,11 +75,11 @@ def compare(
     A comparison within one experiment is saved, and kept up to date in the report and in the
     comparisons table. Without --by, the saved ones are shown.
     """
-    from swarm_assets.report.compare.comparison import compare_saved
-    from swarm_assets.report.compare.request import Request, clear_requests
-    from swarm_assets.report.compare.study import load_study
+    from swarm_assets.compare.comparison import compare_saved
+    from swarm_assets.compare.request import Request, clear_requests
+    from swarm_assets.compare.study import load_study
+    from swarm_assets.measuring.experiments import choose_experiment
     from swarm_assets.report.page import report_path
-    from swarm_assets.store.experiments import choose_experiment
 
     if no_block and options["block"]:
         raise UserError("Give --block or --no-block, not both.")
@@ -118,10 +118,10 @@ def make_comparison(
     keep_saved: bool = False,
 ) -> Comparison:
     """One that works, within one experiment, is saved: with `keep_saved`, only if it is new."""
+    from swarm_assets.compare import comparison
+    from swarm_assets.compare.request import save_request, saved_requests
+    from swarm_assets.compare.study import load_study
     from swarm_assets.defs.running import run_job
-    from swarm_assets.report.compare import comparison
-    from swarm_assets.report.compare.request import save_request, saved_requests
-    from swarm_assets.report.compare.study import load_study
 
     for experiment in experiments:
         refresh(folder, experiment, workers)
@@ -136,8 +136,8 @@ def make_comparison(
 
 
 def _print(comparison: Comparison) -> None:
-    from swarm_assets.report.compare.wording import contrast_table, summary_table
-    from swarm_assets.store.samples import list_by_kind
+    from swarm_assets.compare.wording import contrast_table, summary_table
+    from swarm_assets.measuring.samples import list_by_kind
 
     for measure, contrasts in comparison.contrasts.items():
         click.secho(f"{measure.label}, {comparison.grouping.request.name}", bold=True)
@@ -163,8 +163,8 @@ def _print_table(table: TextTable) -> None:
 
 
 def _print_csv(made: list[Comparison], experiment: str) -> None:
-    from swarm_assets.report.compare.table import COMPARISONS, comparison_rows
-    from swarm_assets.store.cells import as_text_cell
+    from swarm_assets.compare.table import COMPARISONS, comparison_rows
+    from swarm_assets.sheets.cells import as_text_cell
 
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(column.name for column in COMPARISONS.columns)

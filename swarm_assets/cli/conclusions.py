@@ -13,7 +13,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:
-    from swarm_assets.store.experiments import Experiment
+    from swarm_assets.measuring.experiments import Experiment
 
 FORMATS = ("csv", "xlsx", "parquet", "masks", "rois", "archive")
 _LEVELS_SHOWN = 12
@@ -25,7 +25,7 @@ def refresh(folder: DataFolder, experiment: Experiment, workers: int | None) -> 
     """Run the measuring job, since an edited sheet may also change series and times."""
     from swarm_assets.defs.resources import Workers
     from swarm_assets.defs.running import metadata_of, run_job
-    from swarm_assets.store.samples import is_within_reach
+    from swarm_assets.measuring.samples import is_within_reach
 
     only = None
     if not is_within_reach(experiment):
@@ -61,11 +61,11 @@ def samples(
     """Show the plates' conditions, read them from file names, or write a sheet to fill in."""
     from collections import Counter
 
-    from swarm_assets.store import samples as stored
-    from swarm_assets.store.cells import natural_order
-    from swarm_assets.store.experiments import choose_experiment, update_experiment
-    from swarm_assets.store.scans import require_pictures
-    from swarm_assets.store.timeline import read_timeline
+    from swarm_assets.measuring import samples as stored
+    from swarm_assets.measuring.experiments import choose_experiment, update_experiment
+    from swarm_assets.measuring.scans import require_pictures
+    from swarm_assets.sheets.cells import natural_order
+    from swarm_assets.sheets.timeline import read_timeline
 
     experiment = choose_experiment(folder, name)
     if pattern is not None:
@@ -111,9 +111,9 @@ def report(
 ) -> None:
     """Write the experiment's report: one HTML file, and its figures as SVG."""
     from swarm_assets.cli.compare import make_comparison
-    from swarm_assets.report.compare.request import Request
+    from swarm_assets.compare.request import Request
+    from swarm_assets.measuring.experiments import choose_experiment
     from swarm_assets.report.page import report_path
-    from swarm_assets.store.experiments import choose_experiment
 
     if within and not by:
         raise UserError("--within goes with --by.")
@@ -155,8 +155,8 @@ def export(
     folder: DataFolder,
 ) -> None:
     """Write tables, masks, ImageJ ROI sets, or one archive for a paper's supplement."""
+    from swarm_assets.measuring.experiments import choose_experiment, load_experiment
     from swarm_assets.report.export import export_experiment
-    from swarm_assets.store.experiments import choose_experiment, load_experiment
     from swarm_assets.store.workers import Pool
 
     experiment = choose_experiment(folder, name)

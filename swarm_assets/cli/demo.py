@@ -22,7 +22,7 @@ DISH_MM = 90.0
 @data_option
 def demo(workers: int | None, folder: DataFolder) -> None:
     """Run on simulated plates and spectra, in demo/ within the data folder."""
-    from swarm_assets.report.compare.request import SECTION
+    from swarm_assets.compare.request import SECTION
 
     apart = DataFolder(folder.root / "demo").prepare()
     source = apart.scans / "simulated_plates"

@@ -78,10 +78,10 @@ def measure_folder(
 
 
 def _settle_experiment(folder: DataFolder, source: Path, options: dict[str, Any]) -> str:
-    from swarm_assets.store import experiments
-    from swarm_assets.store.plate_models import find_plate_model
-    from swarm_assets.store.scans import require_pictures
-    from swarm_assets.store.timeline import read_timeline
+    from swarm_assets.measuring import experiments
+    from swarm_assets.measuring.scans import require_pictures
+    from swarm_assets.measuring.segmenters import find_plate_model
+    from swarm_assets.sheets.timeline import read_timeline
 
     changes = {name: value for name, value in options.items() if value is not None}
     if "dish_mm" in changes and "dpi" in changes:
@@ -112,10 +112,10 @@ def _settle_experiment(folder: DataFolder, source: Path, options: dict[str, Any]
 def forget(name: str, folder: DataFolder) -> None:
     """Remove an experiment's results and settings. Its scans and corrections stay."""
     from swarm_assets.defs.running import open_instance
-    from swarm_assets.store.experiments import choose_experiment, drop_experiment
-    from swarm_assets.store.measuring.inputs import files_fingerprint
-    from swarm_assets.store.measuring.publish import withdraw
-    from swarm_assets.store.scans import picture_files
+    from swarm_assets.measuring.experiments import choose_experiment, drop_experiment
+    from swarm_assets.measuring.inputs import files_fingerprint
+    from swarm_assets.measuring.publish import withdraw
+    from swarm_assets.measuring.scans import picture_files
 
     experiment = choose_experiment(folder, name)
     with folder.experiment_lock(experiment.id):

@@ -30,7 +30,7 @@ def models(action: str, name: str | None, port: int, folder: DataFolder) -> None
 
     The default plate model is for new experiments: each existing one keeps its own.
     """
-    from swarm_assets.store.plate_models import TASK, find_plate_model
+    from swarm_assets.measuring.segmenters import TASK, find_plate_model
     from swarm_assets.store.registry import Registry
 
     registry = Registry(folder.mlflow)
@@ -61,7 +61,7 @@ def models(action: str, name: str | None, port: int, folder: DataFolder) -> None
 
 def _promotable(registry: "Registry", name: str) -> tuple[str, str]:
     """The task of the model called `name`, and the label to record."""
-    from swarm_assets.store.plate_models import PLATE_NET, TASK, find_plate_model
+    from swarm_assets.measuring.segmenters import PLATE_NET, TASK, find_plate_model
 
     if any(name in (v.name, v.label) and v.task != TASK for v in registry.versions()):
         version = registry.find(name)
@@ -71,8 +71,8 @@ def _promotable(registry: "Registry", name: str) -> tuple[str, str]:
 
 
 def _list(folder: DataFolder, registry: "Registry") -> None:
-    from swarm_assets.store.experiments import experiment_ids, load_experiment
-    from swarm_assets.store.plate_models import (
+    from swarm_assets.measuring.experiments import experiment_ids, load_experiment
+    from swarm_assets.measuring.segmenters import (
         BUILT_IN_DEFAULT,
         BUNDLED_PREFIX,
         CLASSICAL,

@@ -94,7 +94,7 @@ def identify(source: Path, model: str | None, standard: Path | None, folder: Dat
 @data_option
 def convert(file: Path, standard: Path | None, folder: DataFolder) -> None:
     """Print FILE as CSV: ascending wavenumber, and one column a spectrum."""
-    from swarm_assets.store.raman.reading import read_file, read_standard
+    from swarm_assets.raman.reading import read_file, read_standard
 
     spectra = read_file(file)
     if spectra.axis_fault:
@@ -113,7 +113,7 @@ def convert(file: Path, standard: Path | None, folder: DataFolder) -> None:
 @data_option
 def calibrate(file: Path, folder: DataFolder) -> None:
     """Show how far the axis is off, from a spectrum of polystyrene or silicon."""
-    from swarm_assets.store.raman.reading import read_standard
+    from swarm_assets.raman.reading import read_standard
 
     raman_summary.echo_calibration(read_standard(file))
 
@@ -128,10 +128,10 @@ def calibrate(file: Path, folder: DataFolder) -> None:
 @data_option
 def import_(checkpoints: tuple[Path, ...], wavenumbers: Path | None, folder: DataFolder) -> None:
     """Register the paper's Keras weights (several make an ensemble), or a colleague's model."""
+    from swarm_assets.raman.datasets import TASK
+    from swarm_assets.raman.registered import find_model, import_model, promote
     from swarm_assets.spectra.names import AXIS_FILE
     from swarm_assets.store.catalogue import Catalogue
-    from swarm_assets.store.raman.datasets import TASK
-    from swarm_assets.store.raman.registered import find_model, import_model, promote
 
     beside = checkpoints[0].with_name(AXIS_FILE)
     axis_file = wavenumbers or (beside if beside.exists() else None)
@@ -147,7 +147,7 @@ def import_(checkpoints: tuple[Path, ...], wavenumbers: Path | None, folder: Dat
 @data_option
 def export(file: Path, model: str | None, folder: DataFolder) -> None:
     """Write a model to one new FILE, for a colleague's `identify --model FILE`."""
-    from swarm_assets.store.raman.registered import export_model
+    from swarm_assets.raman.registered import export_model
 
     if file.exists():
         raise UserError(f"{file} is there already. Name a new file, such as model.safetensors.")
@@ -159,8 +159,8 @@ def export(file: Path, model: str | None, folder: DataFolder) -> None:
 @data_option
 def forget(dataset: str, folder: DataFolder) -> None:
     """Remove a data set's results. Its spectra and models stay."""
-    from swarm_assets.store.raman.datasets import load_dataset
-    from swarm_assets.store.raman.publishing import forget_dataset
+    from swarm_assets.raman.datasets import load_dataset
+    from swarm_assets.raman.publishing import forget_dataset
 
     source = load_dataset(folder, dataset).source
     with folder.lock(f"dataset-{dataset}"):
@@ -184,7 +184,7 @@ def run_example(folder: DataFolder) -> None:
 
 def _model_label(folder: DataFolder, name: str) -> str:
     """A file is registered first, so that the tables name a model that can be found again."""
-    from swarm_assets.store.raman.registered import find_model, import_model
+    from swarm_assets.raman.registered import find_model, import_model
 
     if Path(name).is_file():
         return import_model(folder, [Path(name)], None).label
@@ -196,7 +196,7 @@ def _run(
 ) -> tuple[str, dict[str, Any]]:
     """The data set's name, and what `asset` reported."""
     from swarm_assets.defs.running import metadata_of, run_job
-    from swarm_assets.store.raman.datasets import trying_settings
+    from swarm_assets.raman.datasets import trying_settings
 
     with trying_settings(folder, source, **settings) as dataset:
         return dataset.id, metadata_of(run_job(folder, job, partition=dataset.id), asset)

@@ -70,10 +70,10 @@ def _spread(row: dict[str, Any]) -> str:
 def echo_verdicts(
     folder: DataFolder, dataset: str, reported: dict[str, Any], *, chose_model: bool
 ) -> None:
-    from swarm_assets.report.raman.pages import SPECTRA_CSV, VERDICTS_CSV
+    from swarm_assets.raman.datasets import TASK
+    from swarm_assets.raman.pages import SPECTRA_CSV, VERDICTS_CSV
     from swarm_assets.store.catalogue import Catalogue
     from swarm_assets.store.database import select
-    from swarm_assets.store.raman.datasets import TASK
 
     _echo_notes(reported)
     verdicts = select(folder, "sample_verdicts", dataset=dataset)

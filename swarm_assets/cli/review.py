@@ -7,8 +7,8 @@ from contextlib import suppress
 import click
 
 from swarm_assets.cli.options import data_option
+from swarm_assets.measuring.links import REVIEW_PORT, review_url
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.links import REVIEW_PORT, review_url
 
 
 @click.command()
@@ -32,8 +32,8 @@ def review(
 
     import webbrowser
 
+    from swarm_assets.measuring.experiments import choose_experiment, experiment_ids
     from swarm_assets.review.server import serving
-    from swarm_assets.store.experiments import choose_experiment, experiment_ids
 
     experiment = choose_experiment(folder, name or next(iter(experiment_ids(folder)), None))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -54,9 +54,9 @@ def review(
 
 
 def _list_orphans(folder: DataFolder) -> None:
-    from swarm_assets.store.corrections import Corrections
-    from swarm_assets.store.experiments import experiment_ids, load_experiment
-    from swarm_assets.store.measuring import list_plates
+    from swarm_assets.measuring import list_plates
+    from swarm_assets.measuring.corrections import Corrections
+    from swarm_assets.measuring.experiments import experiment_ids, load_experiment
 
     corrections = Corrections(folder)
     found = corrections.orphans(

@@ -62,7 +62,7 @@ def train(recipe: str, workers: int | None, folder: DataFolder, **options: Any) 
     """
     from swarm_assets.defs.resources import Workers
     from swarm_assets.defs.running import metadata_of, run_job
-    from swarm_assets.store.experiments import choose_experiment, experiment_ids
+    from swarm_assets.measuring.experiments import choose_experiment, experiment_ids
 
     config, pool = _config(recipe, options), Workers(count=workers)
     if getattr(config, "cycle", None) == 1:

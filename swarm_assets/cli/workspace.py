@@ -35,7 +35,7 @@ DEFAULTS = """\
 @click.option("--data", metavar="DIR", type=click.Path(file_okay=False), help="[default: DIR/data]")
 def init(directory: Path, dish_mm: float | None, data: str | None) -> None:
     """Make a workspace. Files that are already there are kept."""
-    from swarm_assets.store.experiments import update_defaults
+    from swarm_assets.measuring.experiments import update_defaults
 
     folder = DataFolder(data or directory / "data").prepare()
     for path, content in {

@@ -11,22 +11,22 @@ from filelock import Timeout
 from swarm_assets.defs.measuring import measure_job
 from swarm_assets.defs.resources import Lab, experiments
 from swarm_assets.errors import UserError
-from swarm_assets.plates.read import SUFFIXES
-from swarm_assets.store.corrections import Corrections
-from swarm_assets.store.experiments import (
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import (
     experiment_ids,
     load_experiment,
     register_experiment,
     was_dropped,
 )
-from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.listing import is_hidden
-from swarm_assets.store.measuring.inputs import (
+from swarm_assets.measuring.inputs import (
     current_fingerprint,
     files_fingerprint,
     last_published,
 )
-from swarm_assets.store.scans import picture_files
+from swarm_assets.measuring.scans import picture_files
+from swarm_assets.plates.read import SUFFIXES
+from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.listing import is_hidden
 
 SENSOR_INTERVAL_S = 10
 _PARTITION_TAG = "dagster/partition"

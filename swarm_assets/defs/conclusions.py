@@ -5,12 +5,12 @@ from typing import Any
 
 import dagster as dg
 
+from swarm_assets.compare.table import COMPARISONS, update_comparisons
 from swarm_assets.defs.measuring import GROUP, feature_tables
 from swarm_assets.defs.metadata import column_schema, picture
 from swarm_assets.defs.resources import Lab, experiments
-from swarm_assets.report.compare.table import COMPARISONS, update_comparisons
-from swarm_assets.store.links import review_url
-from swarm_assets.store.samples import list_by_kind, update_samples
+from swarm_assets.measuring.links import review_url
+from swarm_assets.measuring.samples import list_by_kind, update_samples
 
 _STEP: dict[str, Any] = {"partitions_def": experiments, "group_name": GROUP, "code_version": "1"}
 _LARGEST_PREVIEW_BYTES = 300_000

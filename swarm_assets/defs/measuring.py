@@ -9,12 +9,12 @@ import numpy as np
 
 from swarm_assets.defs.metadata import column_schema, picture
 from swarm_assets.defs.resources import Bench, Lab, Workers, experiments
-from swarm_assets.report.overlay import draw_pictures
+from swarm_assets.measuring import Measuring, tables
+from swarm_assets.measuring.links import review_url
+from swarm_assets.measuring.overlay import draw_pictures
+from swarm_assets.measuring.publish import publish
 from swarm_assets.store.cache import code_version
 from swarm_assets.store.database import select
-from swarm_assets.store.links import review_url
-from swarm_assets.store.measuring import Measuring, tables
-from swarm_assets.store.measuring.publish import publish
 
 GROUP = "measure"
 _ROWS_LISTED = 50

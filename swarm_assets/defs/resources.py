@@ -7,9 +7,9 @@ import dagster as dg
 from filelock import Timeout
 from pydantic import Field, PrivateAttr
 
-from swarm_assets.store.experiments import Experiment, load_experiment
+from swarm_assets.measuring import Measuring
+from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import Measuring
 from swarm_assets.store.progress import progress
 from swarm_assets.store.workers import Pool
 

@@ -7,12 +7,12 @@ from urllib.parse import quote
 import cv2
 import numpy as np
 
-from swarm_assets.report.compare.study import Dish, Row, Study
-from swarm_assets.report.compare.wording import show_number
+from swarm_assets.compare.study import Dish, Row, Study
+from swarm_assets.compare.wording import show_number
+from swarm_assets.measuring.links import review_url
 from swarm_assets.report.figures.svg import data_uri
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.links import review_url
 
 MAX_OVERLAYS = 48
 MAX_PLATES = 1000

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from statistics import median
 
-from swarm_assets.report.compare.comparison import Comparison
-from swarm_assets.report.compare.study import Study
-from swarm_assets.store.experiments import Experiment
+from swarm_assets.compare.comparison import Comparison
+from swarm_assets.compare.study import Study
+from swarm_assets.measuring.experiments import Experiment
 
 _PACKAGES = ("swarm_assets", "numpy", "scipy", "opencv-python-headless", "onnxruntime", "duckdb")
 

@@ -10,12 +10,16 @@ from pathlib import Path
 
 import jinja2
 
+from swarm_assets.compare import wording
+from swarm_assets.compare.comparison import compare_saved, describe
+from swarm_assets.compare.groups import Grouping, default_request
+from swarm_assets.compare.measures import find_measure
+from swarm_assets.compare.study import Dish, Study, load_study, rows_of
+from swarm_assets.house_style import page_css
+from swarm_assets.measuring.experiments import SETTINGS, Experiment, free_name
+from swarm_assets.measuring.links import review_url
+from swarm_assets.measuring.samples import SAMPLE_NOTES, list_by_kind
 from swarm_assets.report import gallery
-from swarm_assets.report.compare import wording
-from swarm_assets.report.compare.comparison import compare_saved, describe
-from swarm_assets.report.compare.groups import Grouping, default_request
-from swarm_assets.report.compare.measures import find_measure
-from swarm_assets.report.compare.study import Dish, Study, load_study, rows_of
 from swarm_assets.report.figures import growth
 from swarm_assets.report.figures.groups import group_figure
 from swarm_assets.report.figures.rings import ring_figure
@@ -24,11 +28,8 @@ from swarm_assets.report.figures.svg import Figure
 from swarm_assets.report.methods import methods_paragraph, versions
 from swarm_assets.report.outputs import retire_others
 from swarm_assets.store.database import literal, select
-from swarm_assets.store.experiments import SETTINGS, Experiment, free_name
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.links import review_url
-from swarm_assets.store.samples import SAMPLE_NOTES, list_by_kind
 
 _KINETICS = ("lag", "speed", "period", "swarming", "consolidation", "time_to_cover")
 _NAMED_AT_MOST = 200
@@ -53,6 +54,7 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[Figure]:
         loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
     )
     page = templates.get_template("report.html.jinja").render(
+        style=page_css(),
         experiment=experiment,
         study=study,
         counts=Counter(

@@ -13,15 +13,15 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from swarm_assets.errors import UserError
+from swarm_assets.measuring.corrections import ConflictError
+from swarm_assets.measuring.experiments import experiment_ids, update_experiment
+from swarm_assets.measuring.segmenters import find_plate_model
 from swarm_assets.review import documents, panes
 from swarm_assets.review.background import Publisher, Trainer
 from swarm_assets.review.desk import Desk
 from swarm_assets.review.edits import EDIT
 from swarm_assets.review.guard import OwnPageOnly
-from swarm_assets.store.corrections import ConflictError
-from swarm_assets.store.experiments import experiment_ids, update_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.plate_models import find_plate_model
 
 STATIC = Path(__file__).with_name("static")
 # Stated here, since Windows takes these from a registry that often has them wrong.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from swarm_assets.errors import UserError
-from swarm_assets.store.experiments import load_experiment
+from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
 
 QUIET_S = 4.0

@@ -6,19 +6,19 @@ from functools import lru_cache
 from pathlib import Path
 
 from swarm_assets.errors import UserError
+from swarm_assets.measuring import StoredPlate, list_plates
+from swarm_assets.measuring.corrections import ConflictError, Corrections, Saved, digest
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.inputs import current_fingerprint, last_published
+from swarm_assets.measuring.rows import picture_path
+from swarm_assets.measuring.series import steady_diameters_px
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.scale import Scale, ScaleRule
 from swarm_assets.review.edits import CopyToFrames, Edit, Step
 from swarm_assets.review.frames import carried
 from swarm_assets.review.shown import Shown
-from swarm_assets.store.corrections import ConflictError, Corrections, Saved, digest
-from swarm_assets.store.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import StoredPlate, list_plates
-from swarm_assets.store.measuring.inputs import current_fingerprint, last_published
-from swarm_assets.store.measuring.rows import picture_path
-from swarm_assets.store.measuring.series import steady_diameters_px
 
 _PLATES_IN_MEMORY = 8
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from swarm_assets.measuring import StoredPlate
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.features import measure
 from swarm_assets.review import panes
@@ -9,7 +10,6 @@ from swarm_assets.review.desk import Desk
 from swarm_assets.review.masks import colony_choices
 from swarm_assets.review.shown import Shown
 from swarm_assets.store.database import select
-from swarm_assets.store.measuring import StoredPlate
 
 Document = dict[str, Any]
 _PART_NAMES = {"inoculum": "centre", "colony": "outline"}

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 import uvicorn
 
 from swarm_assets.errors import UserError
+from swarm_assets.measuring.links import REVIEW_HOST, REVIEW_PORT
 from swarm_assets.review.app import Api, make_app
 from swarm_assets.review.background import Publisher, Trainer
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.links import REVIEW_HOST, REVIEW_PORT
 
 
 @contextmanager

@@ -28,8 +28,7 @@ _MEASURING_CODE = (
     "plates/*.py",
     "plates/read/*.py",
     "models/*/predict.py",
-    "report/overlay.py",
-    "store/measuring/*.py",
+    "measuring/*.py",
 )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from swarm_assets.store.measuring import stages, views
+from swarm_assets.measuring import stages, views
 from swarm_assets_tests.scanned import OPTIONS, tables
 
 distributed = pytest.importorskip("distributed")

@@ -20,14 +20,14 @@ import pyarrow.parquet
 import pytest
 import roifile
 
+from swarm_assets.measuring import list_plates
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.plates.correction import Correction
 from swarm_assets.report.page import report_path, write_report
-from swarm_assets.store.corrections import Corrections
 from swarm_assets.store.database import select
-from swarm_assets.store.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import list_plates
-from swarm_assets_tests.report.studies import multiply
+from swarm_assets_tests.compare.studies import multiply
 from swarm_assets_tests.review.browser import CHROMIUM, chromium
 from swarm_assets_tests.scanned import OPTIONS, query, save_scans
 

@@ -15,8 +15,8 @@ import tifffile
 
 from swarm_assets.defs.automation import close_dead_runs
 from swarm_assets.defs.running import open_instance
+from swarm_assets.measuring import results, stages, views
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import results, stages, views
 from swarm_assets_tests.scanned import OPTIONS, query, save_scan, start, tables
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and limits")

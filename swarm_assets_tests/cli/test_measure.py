@@ -14,13 +14,13 @@ from PIL import Image
 from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, run_job
 from swarm_assets.errors import UserError
+from swarm_assets.measuring import list_plates
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import experiment_ids, load_experiment
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.flatten import cut_plate
 from swarm_assets.plates.simulate import Growth, draw_bed
-from swarm_assets.store.corrections import Corrections
-from swarm_assets.store.experiments import experiment_ids, load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import list_plates
 from swarm_assets_tests.scanned import LOOK, OPTIONS, drawn, query, save_scan, start, tables
 
 STAGES = ("polar_images", "predicted_masks", "plate_features")

@@ -15,7 +15,9 @@ from swarm_assets.defs.raman.sensor import new_spectra
 from swarm_assets.defs.resources import Lab
 from swarm_assets.defs.running import open_instance, run_job
 from swarm_assets.models.raman import recipes
-from swarm_assets.report.raman import training
+from swarm_assets.raman import reporting as training
+from swarm_assets.raman import tables
+from swarm_assets.raman.datasets import readable_datasets
 from swarm_assets.spectra.simulate import (
     FINGERPRINT_CM1,
     draw_culture,
@@ -27,8 +29,6 @@ from swarm_assets.spectra.simulate import (
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.database import connect, select
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.raman import tables
-from swarm_assets.store.raman.datasets import readable_datasets
 
 LIBRARY, SAMPLES, MODEL = "simulated-library", "simulated-samples", "simulated-library-blend:1"
 # Dies without warning at the given fit, as under kill -9.

@@ -8,17 +8,17 @@ import pytest
 from PIL import Image
 
 from swarm_assets.defs.training.finetune import fine_tune_plate_net
+from swarm_assets.measuring import list_plates
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.segmenters import find_plate_model
 from swarm_assets.plates import polar_masks
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.simulate import Growth, Look, draw_plate
-from swarm_assets.store.corrections import Corrections
 from swarm_assets.store.database import select
-from swarm_assets.store.experiments import load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import list_plates
-from swarm_assets.store.plate_models import find_plate_model
 from swarm_assets.store.registry import Registry
-from swarm_assets.store.training.ground_truth import load_pair
+from swarm_assets.training.ground_truth import load_pair
 
 TOY_UNET = "--encoder resnet18 --weights none --size 64 --learning-rate 0.003"
 PLATES = 6

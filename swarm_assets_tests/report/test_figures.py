@@ -3,12 +3,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from swarm_assets.report.compare.comparison import compare, describe
-from swarm_assets.report.compare.groups import group_dishes
-from swarm_assets.report.compare.request import Request
+from swarm_assets.compare.comparison import compare, describe
+from swarm_assets.compare.groups import group_dishes
+from swarm_assets.compare.request import Request
 from swarm_assets.report.figures.groups import group_figure
 from swarm_assets.report.figures.growth import growth_figure, kymograph_figure
-from swarm_assets_tests.report.studies import dishes, film, study
+from swarm_assets_tests.compare.studies import dishes, film, study
 
 
 def elements(figure, tag):

@@ -10,14 +10,14 @@ from PIL import Image
 from starlette.testclient import TestClient
 
 from swarm_assets.errors import UserError
+from swarm_assets.measuring import list_plates
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.plates.simulate import Growth, draw_bed
 from swarm_assets.review.app import Api, make_app
 from swarm_assets.review.background import Trainer
 from swarm_assets.review.server import serving
-from swarm_assets.store.corrections import Corrections
 from swarm_assets.store.database import select
-from swarm_assets.store.experiments import load_experiment
-from swarm_assets.store.measuring import list_plates
 from swarm_assets_tests.review.browser import kill, review_command
 
 A = "trial/a.png#0.1"

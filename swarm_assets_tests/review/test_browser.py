@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.plates.plate import POLAR_ROWS, VIEW_SIZE
 from swarm_assets.store.database import select
-from swarm_assets.store.experiments import load_experiment
 from swarm_assets_tests.drawn import drawn_plate
 from swarm_assets_tests.review.browser import CHROMIUM, Reviewer, chromium, kill, review_command
 

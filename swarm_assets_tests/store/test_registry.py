@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from swarm_assets.errors import UserError
-from swarm_assets.store.plate_models import find_plate_model
+from swarm_assets.measuring.segmenters import find_plate_model
 from swarm_assets.store.registry import Registry
 
 
@@ -77,7 +77,7 @@ def test_a_model_name_is_pinned_to_versions(original, registry):
 
 def test_finding_a_model_imports_nothing_heavy(original):
     program = (
-        "import sys, pathlib, swarm_assets.store.plate_models as models;"
+        "import sys, pathlib, swarm_assets.measuring.segmenters as models;"
         "models.find_plate_model(pathlib.Path(sys.argv[1]), 'paper');"
         "print({'mlflow', 'torch'} & set(sys.modules))"
     )

@@ -9,18 +9,18 @@ import dagster as dg
 
 from swarm_assets.defs.metadata import column_schema, picture
 from swarm_assets.defs.resources import Lab
-from swarm_assets.store.raman import tables
-from swarm_assets.store.raman.datasets import (
+from swarm_assets.raman import tables
+from swarm_assets.raman.datasets import (
     Dataset,
     derived_path,
     load_dataset,
     report_path,
     update_dataset,
 )
-from swarm_assets.store.raman.inventory import fingerprint, take_inventory
+from swarm_assets.raman.inventory import fingerprint, take_inventory
 
 if TYPE_CHECKING:
-    from swarm_assets.store.raman.fits import Study
+    from swarm_assets.raman.fits import Study
 
 datasets = dg.DynamicPartitionsDefinition(name="spectral_datasets")
 _STEP: dict[str, Any] = {"partitions_def": datasets, "group_name": "raman", "code_version": "1"}
@@ -35,7 +35,7 @@ def _held(context: dg.AssetExecutionContext, lab: Lab) -> Iterator[Dataset]:
 
 
 def _studies(lab: Lab, dataset: Dataset) -> "list[Study]":
-    from swarm_assets.store.raman.fits import plan_studies
+    from swarm_assets.raman.fits import plan_studies
 
     return plan_studies(lab.folder, dataset)
 
@@ -163,8 +163,8 @@ def raman_classifiers(context: dg.AssetExecutionContext, lab: Lab) -> dg.Materia
 @dg.asset(**_STEP, deps=[ramannet_finetuned, raman_classifiers])
 def raman_evaluation(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
     """Every recipe scored on the same held-out spectra, calibrated, and registered in MLflow."""
-    from swarm_assets.report.raman.pages import TRAINING_PAGE
-    from swarm_assets.report.raman.training import evaluate_and_record
+    from swarm_assets.raman.pages import TRAINING_PAGE
+    from swarm_assets.raman.reporting import evaluate_and_record
 
     with _held(context, lab) as dataset:
         outcome = evaluate_and_record(lab.folder, dataset)
@@ -190,10 +190,10 @@ def raman_evaluation(context: dg.AssetExecutionContext, lab: Lab) -> dg.Material
 )
 def spectrum_predictions(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
     """An answer for each spectrum and a verdict for each sample, by the data set's model."""
-    from swarm_assets.report.raman.pages import VERDICTS_PAGE, write_identification
-    from swarm_assets.store.raman.identification import identify
-    from swarm_assets.store.raman.publishing import ANSWERS, stage
-    from swarm_assets.store.raman.registered import find_model
+    from swarm_assets.raman.identification import identify
+    from swarm_assets.raman.pages import VERDICTS_PAGE, write_identification
+    from swarm_assets.raman.publishing import ANSWERS, stage
+    from swarm_assets.raman.registered import find_model
 
     folder = lab.folder
     with _held(context, lab) as dataset:
@@ -224,7 +224,7 @@ def spectrum_predictions(context: dg.AssetExecutionContext, lab: Lab) -> dg.Mate
 )
 def raman_tables(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
     """Spectra, answers, verdicts and scores, in the same DuckDB file as the plates."""
-    from swarm_assets.store.raman.publishing import publish
+    from swarm_assets.raman.publishing import publish
 
     with _held(context, lab) as dataset:
         counts = publish(lab.folder, dataset.id)

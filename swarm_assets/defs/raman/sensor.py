@@ -7,10 +7,7 @@ import dagster as dg
 from swarm_assets.defs.raman.assets import datasets, identify_job
 from swarm_assets.defs.resources import Lab
 from swarm_assets.errors import UserError
-from swarm_assets.spectra.names import holds_spectra
-from swarm_assets.store.catalogue import Catalogue
-from swarm_assets.store.listing import is_hidden
-from swarm_assets.store.raman.datasets import (
+from swarm_assets.raman.datasets import (
     TASK,
     dataset_ids,
     load_dataset,
@@ -18,7 +15,10 @@ from swarm_assets.store.raman.datasets import (
     readable_datasets,
     register_dataset,
 )
-from swarm_assets.store.raman.inventory import fingerprint
+from swarm_assets.raman.inventory import fingerprint
+from swarm_assets.spectra.names import holds_spectra
+from swarm_assets.store.catalogue import Catalogue
+from swarm_assets.store.listing import is_hidden
 
 
 @dg.sensor(

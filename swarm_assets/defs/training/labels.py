@@ -41,8 +41,8 @@ def ground_truth_masks(
     context: dg.AssetExecutionContext, lab: Lab, workers: Workers
 ) -> dg.MaterializeResult:
     """Colony and ring labels from the paper's automatic annotators, or a person's correction."""
-    from swarm_assets.store.training.examples import corrected_parts, included_plates
-    from swarm_assets.store.training.ground_truth import draw_labels, update_ground_truth
+    from swarm_assets.training.examples import corrected_parts, included_plates
+    from swarm_assets.training.ground_truth import draw_labels, update_ground_truth
 
     with workers.pool() as pool:
         plates = included_plates(lab.folder, [context.partition_key], pool)
@@ -65,7 +65,7 @@ def ground_truth_masks(
 @dg.asset(deps=[predicted_masks], group_name=GROUP, code_version="1")
 def masks_to_refine(config: RefineConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
     """The plates most worth correcting, with their predicted masks laid out for ImageJ."""
-    from swarm_assets.store.training.suggestions import export_for_imagej, suggest
+    from swarm_assets.training.suggestions import export_for_imagej, suggest
 
     with workers.pool() as pool:
         chosen = suggest(

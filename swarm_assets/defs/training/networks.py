@@ -14,7 +14,7 @@ from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 if TYPE_CHECKING:
-    from swarm_assets.store.training.recipes import Trained
+    from swarm_assets.training.recipes import Trained
 
 LEAK_CHECK = "no_leaks_between_splits"
 
@@ -52,7 +52,7 @@ def _network(name: str) -> dict[str, Any]:
 @dg.asset(**_network("colony_patch_cnn"))
 def colony_patch_cnn(config: PatchConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
     """The paper's colony network: a patch classifier whose overlapping votes are fused."""
-    from swarm_assets.store.training.recipes import Trainer, train_colony_patch_cnn
+    from swarm_assets.training.recipes import Trainer, train_colony_patch_cnn
 
     with workers.pool() as pool:
         trainer = Trainer(lab.folder, pool, config.experiments)
@@ -63,7 +63,7 @@ def colony_patch_cnn(config: PatchConfig, lab: Lab, workers: Workers) -> dg.Mate
 @dg.asset(**_network("ring_unet"))
 def ring_unet(config: RingConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
     """The paper's ring boundary network: a U-Net, by default on VGG-11 from ImageNet."""
-    from swarm_assets.store.training.recipes import Trainer, train_ring_unet
+    from swarm_assets.training.recipes import Trainer, train_ring_unet
 
     with workers.pool() as pool:
         trainer = Trainer(lab.folder, pool, config.experiments)
@@ -73,7 +73,7 @@ def ring_unet(config: RingConfig, lab: Lab, workers: Workers) -> dg.MaterializeR
 @dg.asset(**_network("plate_net"))
 def plate_net(config: FineTuneConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
     """The bundled network, fine-tuned on the plates that were corrected or accepted."""
-    from swarm_assets.store.training.recipes import Trainer, train_plate_net
+    from swarm_assets.training.recipes import Trainer, train_plate_net
 
     with workers.pool() as pool:
         trainer = Trainer(lab.folder, pool, config.experiments)
@@ -87,8 +87,8 @@ plate_net_job = dg.define_asset_job("train_plate_net", [plate_net])
 
 
 def _overlay(plate: Plate, segmentation: Segmentation) -> bytes:
+    from swarm_assets.measuring.overlay import draw_pictures
     from swarm_assets.plates.features import measure
-    from swarm_assets.report.overlay import draw_pictures
 
     return draw_pictures(plate, segmentation, measure(plate, segmentation), 1)[0]
 

@@ -16,7 +16,7 @@ from swarm_assets.store.files import write_atomically
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from swarm_assets.store.training.studies import Study
+    from swarm_assets.training.studies import Study
 
 _STUDY: dict[str, Any] = {"deps": [ground_truth_masks], "group_name": GROUP, "code_version": "1"}
 
@@ -37,8 +37,8 @@ class LearningCurveConfig(StudyConfig):
 @dg.asset(**_STUDY)
 def encoder_study(config: EncoderStudyConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
     """Accuracy, precision, recall, Dice and IoU of each fusion, encoder and decoder."""
-    from swarm_assets.report.training_plots import plot_comparison
-    from swarm_assets.store.training.studies import Trainer, compare_networks
+    from swarm_assets.training.plots import plot_comparison
+    from swarm_assets.training.studies import Trainer, compare_networks
 
     rings = [
         RingSettings.model_validate(config.model_dump() | {"encoder": each})
@@ -55,8 +55,8 @@ def encoder_study(config: EncoderStudyConfig, lab: Lab, workers: Workers) -> dg.
 @dg.asset(**_STUDY)
 def learning_curve(config: LearningCurveConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
     """The ring U-Net's validation loss against the number of plates it is trained on."""
-    from swarm_assets.report.training_plots import plot_learning_curve
-    from swarm_assets.store.training.studies import Trainer, trace_learning_curve
+    from swarm_assets.training.plots import plot_learning_curve
+    from swarm_assets.training.studies import Trainer, trace_learning_curve
 
     with workers.pool() as pool:
         trainer = Trainer(lab.folder, pool, config.experiments)
@@ -71,7 +71,7 @@ learning_curve_job = dg.define_asset_job("train_learning_curve", [learning_curve
 def _publish(
     lab: Lab, name: str, study: "Study", plot: Callable[[Any], "Figure"]
 ) -> dg.MaterializeResult:
-    from swarm_assets.report.training_plots import study_files
+    from swarm_assets.training.plots import study_files
 
     files = study_files(name, study.rows, plot(study.rows))
     for file_name, content in files.items():

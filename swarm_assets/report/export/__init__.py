@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.report.export import archive, shapes, tables
 from swarm_assets.report.outputs import retire_others
-from swarm_assets.store.experiments import Experiment
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.workers import Pool
 

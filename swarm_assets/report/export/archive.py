@@ -8,18 +8,18 @@ from pathlib import Path
 
 import tomli_w
 
-from swarm_assets.report.compare.comparison import compare_saved
-from swarm_assets.report.compare.study import load_study
+from swarm_assets.compare.comparison import compare_saved
+from swarm_assets.compare.study import load_study
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import Experiment, settings_path
+from swarm_assets.measuring.segmenters import find_plate_model
 from swarm_assets.report.export.tables import write_tables
 from swarm_assets.report.methods import methods_paragraph, versions
 from swarm_assets.report.page import report_path
-from swarm_assets.store.corrections import Corrections
+from swarm_assets.sheets.reading import find_sheet
 from swarm_assets.store.database import select
-from swarm_assets.store.experiments import Experiment, settings_path
 from swarm_assets.store.files import replacing
 from swarm_assets.store.folder import FORMAT_VERSION, DataFolder
-from swarm_assets.store.plate_models import find_plate_model
-from swarm_assets.store.sheets import find_sheet
 
 _README = """\
 Results of the experiment {id}, measured with swarm_assets.

@@ -10,14 +10,14 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.errors import UserError
+from swarm_assets.measuring import StoredPlate, list_plates
+from swarm_assets.measuring.experiments import Experiment
+from swarm_assets.measuring.rows import short_name
 from swarm_assets.plates.plate import POLAR_ANGLES, Plate
 from swarm_assets.plates.scan_shapes import trace_to_lines
 from swarm_assets.plates.segmentation import Segmentation
-from swarm_assets.store.experiments import Experiment
 from swarm_assets.store.files import replacing, write_atomically
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import StoredPlate, list_plates
-from swarm_assets.store.measuring.rows import short_name
 from swarm_assets.store.workers import Failure, Pool
 
 # ImageJ puts a pixel's centre at +0.5 in an area selection, and at the whole number in a line.

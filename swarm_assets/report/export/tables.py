@@ -5,15 +5,15 @@ from pathlib import Path
 
 import duckdb
 
+from swarm_assets.compare.table import COMPARISONS
 from swarm_assets.errors import UserError
-from swarm_assets.report.compare.table import COMPARISONS
-from swarm_assets.store import workbooks
-from swarm_assets.store.cells import FORMULA_START
+from swarm_assets.measuring import tables as measured
+from swarm_assets.measuring.samples import SAMPLE_COLUMNS, SAMPLE_NOTES, load_samples
+from swarm_assets.sheets import workbooks
+from swarm_assets.sheets.cells import FORMULA_START
 from swarm_assets.store.database import connect, identifier, literal, table_names
 from swarm_assets.store.files import replacing
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.measuring import tables as measured
-from swarm_assets.store.samples import SAMPLE_COLUMNS, SAMPLE_NOTES, load_samples
 
 # Hundreds of rows for each plate: too many for a workbook, or to repeat the conditions on.
 _LONG = (measured.TRACES.name, measured.PROFILES.name)

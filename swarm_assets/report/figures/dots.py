@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.report.compare.groups import (
+from swarm_assets.compare.groups import (
     Group,
     Grouping,
     Point,
@@ -25,7 +25,7 @@ from swarm_assets.report.figures.svg import (
     shorten,
     text_width,
 )
-from swarm_assets.store.cells import natural_order
+from swarm_assets.sheets.cells import natural_order
 
 _MAX_SWARMED = 60
 _MAX_NAMED = 2000

@@ -8,13 +8,13 @@ from itertools import chain
 
 import numpy as np
 
+from swarm_assets.compare.comparison import Comparison
+from swarm_assets.compare.contrasts import Contrast
+from swarm_assets.compare.groups import Group, Point, Sample
+from swarm_assets.compare.measures import Measure
+from swarm_assets.compare.study import Row
+from swarm_assets.compare.wording import show_p
 from swarm_assets.plates.plate import VIEW_MARGIN
-from swarm_assets.report.compare.comparison import Comparison
-from swarm_assets.report.compare.contrasts import Contrast
-from swarm_assets.report.compare.groups import Group, Point, Sample
-from swarm_assets.report.compare.measures import Measure
-from swarm_assets.report.compare.study import Row
-from swarm_assets.report.compare.wording import show_p
 from swarm_assets.report.figures.dots import Look, draw_sample, highest
 from swarm_assets.report.figures.svg import (
     COLOURS,

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.report.compare.groups import Grouping, level_order, show_level
-from swarm_assets.report.compare.measures import Measure, find_measure
-from swarm_assets.report.compare.study import Dish, Row
+from swarm_assets.compare.groups import Grouping, level_order, show_level
+from swarm_assets.compare.measures import Measure, find_measure
+from swarm_assets.compare.study import Dish, Row
 from swarm_assets.report.figures.dots import draw_key
 from swarm_assets.report.figures.svg import (
     COLOURS,

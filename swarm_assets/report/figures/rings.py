@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from swarm_assets.report.compare.groups import Grouping
-from swarm_assets.report.compare.measures import find_measure
+from swarm_assets.compare.groups import Grouping
+from swarm_assets.compare.measures import find_measure
 from swarm_assets.report.figures.dots import Look, draw_sample, highest
 from swarm_assets.report.figures.svg import PAGE_WIDTH, Axes, Canvas, Figure, evenly, shorten, ticks
 

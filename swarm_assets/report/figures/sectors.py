@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarm_assets.report.compare.groups import Grouping
+from swarm_assets.compare.groups import Grouping
 from swarm_assets.report.figures.dots import Look
 from swarm_assets.report.figures.rings import MAX_PANELS
 from swarm_assets.report.figures.svg import (

@@ -1,0 +1,156 @@
+"""One plate of an experiment: what identifies it, and the way to its cached view and masks."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from swarm_assets.arrays import ByteArray
+from swarm_assets.errors import UserError
+from swarm_assets.measuring.corrections import PlateKey, digest
+from swarm_assets.measuring.scans import Scan
+from swarm_assets.measuring.segmenters import PlateModel
+from swarm_assets.measuring.views import Found, load_plate, read_pixels
+from swarm_assets.plates.correction import Correction, correct_plate, correct_segmentation
+from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
+from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.store.cache import Cache, key_of
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPlate:
+    """Small enough to list by the thousand and to send to a worker; the methods load the arrays.
+
+    `found` is the machine's dish and inoculum. In a series, `step` is the frame's place in time
+    order, and `refined_key` names the segmentation that the neighbouring frames helped with.
+    """
+
+    cache: Cache
+    model: PlateModel
+    experiment: str
+    scan: Scan
+    frame: int
+    position: int
+    found: Found
+    tag_dpi: float | None = None
+    series: str | None = None
+    hours: float | None = None
+    step: int = 0
+    correction: Correction | None = None
+    refined_key: str | None = None
+
+    @property
+    def plate_id(self) -> str:
+        return f"{self.experiment}/{self.file}#{self.frame}.{self.position}"
+
+    @property
+    def file(self) -> str:
+        return self.scan.file
+
+    @property
+    def sha256(self) -> str:
+        return self.scan.sha256
+
+    @property
+    def correction_key(self) -> PlateKey:
+        return PlateKey.of(self.sha256, self.frame, self.found.dish)
+
+    @property
+    def dish(self) -> Dish:
+        return (self.correction and self.correction.dish) or self.found.dish
+
+    @cached_property
+    def view_key(self) -> str:
+        """Changes when `plate()` does."""
+        dish, inoculum = self.dish, self.correction and self.correction.inoculum
+        if inoculum is None and _circles(dish) == _circles(self.found.dish):
+            inoculum = self.found.inoculum
+        return key_of(self.sha256, self.frame, _circles(dish), inoculum and _circles(inoculum))
+
+    @cached_property
+    def model_key(self) -> str:
+        """Changes when the model's answer for this frame alone does."""
+        return key_of(self.view_key, self.model.identity)
+
+    @cached_property
+    def result_key(self) -> str:
+        """Changes when the measurements or the overlay do."""
+        correction = self.correction and digest(self.correction)
+        flags = self.found.dish.flags + self.found.inoculum.flags
+        return key_of(self.refined_key or self.model_key, correction, self.position, flags)
+
+    def with_correction(self, correction: Correction) -> "StoredPlate":
+        """The same plate under another correction, which need not have been saved."""
+        other = replace(self, correction=None if correction.is_empty else correction)
+        return other if other.view_key == self.view_key else replace(other, refined_key=None)
+
+    def pixels(self) -> ByteArray:
+        """The whole frame, read from the scan."""
+        return read_pixels(self.scan, self.frame)
+
+    def machine_plate(self) -> Plate:
+        return load_plate(self.cache, self.scan, self.frame, self.found)
+
+    def plate(self) -> Plate:
+        """With a person's dish and centre, if any."""
+        plate = self.machine_plate()
+        if self.correction is None:
+            return plate
+        return correct_plate(plate, self.correction, self.pixels)
+
+    def frame_segmentation(self, plate: Plate | None = None) -> Segmentation:
+        """What the model makes of `plate()` on its own. Pass that, if it is at hand."""
+        if known := read_segmentation(self.cache, self.model_key):
+            return known
+        try:
+            segment = self.model.segmenter()
+        except Exception as error:
+            raise UserError(f"The model {self.model.name} cannot be loaded: {error}") from error
+        write_segmentation(self.cache, self.model_key, segment(plate or self.plate()))
+        return self.frame_segmentation(plate)
+
+    def machine_segmentation(self, plate: Plate | None = None) -> Segmentation:
+        """The machine's last word on `plate()`: in a series, with the neighbouring frames' help."""
+        if self.refined_key is None:
+            return self.frame_segmentation(plate)
+        if known := read_segmentation(self.cache, self.refined_key):
+            return known
+        raise UserError(f"{self.file}: a cached result has just gone. Run this again.")
+
+    def segmentation(self, plate: Plate | None = None) -> Segmentation:
+        """With a person's outline and boundaries, if any."""
+        if self.correction is None:
+            return self.machine_segmentation(plate)
+        plate = plate or self.plate()
+        return correct_segmentation(plate, self.machine_segmentation(plate), self.correction)
+
+
+def read_segmentation(cache: Cache, key: str) -> Segmentation | None:
+    arrays = cache.read_arrays("masks", key)
+    if arrays is None:
+        return None
+    colony = np.unpackbits(arrays["colony"], count=VIEW_SIZE**2).view(bool).reshape(VIEW_SIZE, -1)
+    return Segmentation(
+        colony,
+        arrays["boundaries_px"].astype(float),
+        tuple(arrays["flags"].tolist()),
+        float(arrays["doubt"]),
+    )
+
+
+def write_segmentation(cache: Cache, key: str, segmentation: Segmentation) -> None:
+    arrays = {
+        "colony": np.packbits(segmentation.colony),
+        "boundaries_px": segmentation.boundaries_px.astype(np.float32),
+        "flags": np.array(segmentation.flags, str),
+        "doubt": segmentation.doubt,
+    }
+    cache.write_arrays("masks", key, arrays)
+
+
+def segment(stored: StoredPlate) -> None:
+    stored.frame_segmentation()
+
+
+def _circles(shape: Dish | Inoculum) -> tuple[float, ...]:
+    return tuple(float(value) for name, value in vars(shape).items() if name != "flags")

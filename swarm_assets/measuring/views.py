@@ -1,0 +1,131 @@
+"""Finding the dishes of a scan, and keeping each one's view so that the scan is decoded once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import cv2
+import imagecodecs
+import numpy as np
+
+from swarm_assets.arrays import ByteArray
+from swarm_assets.errors import UserError
+from swarm_assets.measuring.scans import STILL_COPYING, Scan
+from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
+from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
+from swarm_assets.store.cache import Cache, key_of
+from swarm_assets.store.listing import lost_source
+from swarm_assets.store.workers import Failure
+
+NO_DISH = "no dish was found in it. The rim has to be in the picture."
+_COLOUR_QUALITY = 92
+
+
+class Found(NamedTuple):
+    dish: Dish
+    inoculum: Inoculum
+
+    def document(self) -> list[dict[str, Any]]:
+        return [vars(self.dish), vars(self.inoculum)]
+
+    @classmethod
+    def read(cls, document: list[dict[str, Any]]) -> "Found":
+        dish, inoculum = ({**part, "flags": tuple(part["flags"])} for part in document)
+        return cls(Dish(**dish), Inoculum(**inoculum))
+
+
+@dataclass(frozen=True)
+class Located:
+    """The dishes of each frame of a file, in reading order, or the `fault` that rejects it."""
+
+    frames: list[list[Found]] = field(default_factory=list)
+    dpi: float | None = None
+    fault: str | None = None
+
+
+def read_located(cache: Cache, scan: Scan) -> Located | None:
+    document = cache.read_json("dishes", scan.sha256)
+    if document is None:
+        return None
+    frames = [list(map(Found.read, frame)) for frame in document.get("frames", ())]
+    return Located(frames, document.get("dpi"), document.get("fault"))
+
+
+def locate(cache: Cache, scan: Scan) -> Failure | None:
+    """Cache a file's dishes and their views."""
+    from swarm_assets.plates.flatten import find_plates
+
+    frames: list[list[Any]] = []
+    keys = []
+    try:
+        with _reading(scan), open_picture(scan.path) as picture:
+            for frame, rgb in picture.frames():
+                plates = find_plates(rgb)
+                del rgb
+                frames.append([Found(plate.dish, plate.inoculum).document() for plate in plates])
+                keys += [_write_view(cache, scan, frame, plate) for plate in plates]
+        document = {"frames": frames, "dpi": picture.dpi} if any(frames) else {"fault": NO_DISH}
+    except UnreadableError as error:
+        document = {"fault": str(error)}
+    with _reading(scan):
+        if not scan.is_unchanged():
+            # What was read is not what was hashed.
+            for key in keys:
+                cache.discard("views", key)
+            return Failure(STILL_COPYING)
+    cache.write_json("dishes", scan.sha256, document)
+    return None
+
+
+def read_pixels(scan: Scan, frame: int) -> ByteArray:
+    with _reading(scan):
+        if not scan.is_unchanged():
+            raise UserError(f"{scan.path} has changed since it was measured. Measure it again.")
+        return read_scan(scan.path, frame)
+
+
+def load_plate(cache: Cache, scan: Scan, frame: int, found: Found) -> Plate:
+    key = _view_key(scan, frame, found.dish)
+    view = cache.read_arrays("views", key)
+    if view is None:
+        from swarm_assets.plates.flatten import cut_plate
+
+        _write_view(cache, scan, frame, cut_plate(read_pixels(scan, frame), *found))
+        return load_plate(cache, scan, frame, found)
+    unpacked = imagecodecs.zstd_decode(view["grey"].tobytes())
+    steps = np.frombuffer(unpacked, np.uint8).reshape(VIEW_SIZE, -1)
+    grey = steps.cumsum(axis=1, dtype=np.uint8)
+    colour = np.asarray(cv2.imdecode(view["colour"], cv2.IMREAD_COLOR_RGB))
+    width_px, height_px = view["scan_size_px"].tolist()
+    return Plate(found.dish, found.inoculum, grey, colour, width_px, height_px)
+
+
+def _view_key(scan: Scan, frame: int, dish: Dish) -> str:
+    circle_px = float(dish.x_px), float(dish.y_px), float(dish.outer_radius_px)
+    return key_of(scan.sha256, frame, circle_px)
+
+
+def _write_view(cache: Cache, scan: Scan, frame: int, plate: Plate) -> str:
+    """The grey view, which is measured, is kept exactly: as small as a PNG, and quicker."""
+    key = _view_key(scan, frame, plate.dish)
+    steps = np.diff(plate.grey, axis=1, prepend=np.uint8(0))
+    bgr = cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR)
+    view = {
+        "grey": np.frombuffer(imagecodecs.zstd_encode(steps.tobytes(), level=1), np.uint8),
+        "colour": cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _COLOUR_QUALITY])[1],
+        "scan_size_px": [plate.scan_width_px, plate.scan_height_px],
+    }
+    cache.write_arrays("views", key, view)
+    return key
+
+
+@contextmanager
+def _reading(scan: Scan) -> Iterator[None]:
+    """A scan that has gone since it was listed stops the run, since its drive may come back."""
+    try:
+        yield
+    except OSError as error:
+        if str(error.filename or scan.path) != str(scan.path) or scan.path.is_file():
+            raise
+        raise lost_source(error) from error

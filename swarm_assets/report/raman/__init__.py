@@ -1,1 +1,0 @@
-"""What people look at after Raman training and identification."""

@@ -1,0 +1,1 @@
+"""Sample sheets and name patterns: text in, conditions out."""

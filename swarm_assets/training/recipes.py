@@ -1,0 +1,129 @@
+"""Each plate model's way from a data folder to the registry, and perhaps to being the default."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+
+from swarm_assets.measuring.segmenters import ONNX_FILE, TASK, WEIGHTS_FILE, find_plate_model
+from swarm_assets.models.export import onnx_bytes, weights_bytes
+from swarm_assets.models.paper.settings import PatchSettings, RingSettings
+from swarm_assets.plates.paper_inputs import PAPER_SIZE
+from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.store.registry import Run
+from swarm_assets.training.contest import Contest, challenge_default
+from swarm_assets.training.examples import Dataset
+from swarm_assets.training.trainer import Trainer, hooks, pairs
+
+EXAMPLE_OVERLAYS = 3
+Draw = Callable[[Plate, Segmentation], bytes]
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`test_scores` are the network's own, in polar pixels; `overlay` is a JPEG of its work."""
+
+    contest: Contest
+    run_id: str
+    data: Dataset
+    test_scores: dict[str, float]
+    overlay: bytes
+
+
+def train_colony_patch_cnn(trainer: Trainer, settings: PatchSettings, draw: Draw) -> Trained:
+    from swarm_assets.models.paper.patch_training import fusion_scores, train_patch_cnn
+
+    data = trainer.cycle_dataset("colony", settings.cycle)
+    training, validation, test = (pairs("colony", each) for each in data.by_split.values())
+    with trainer.run("colony_patch_cnn", settings.model_dump(), data) as run:
+        with hooks(run, settings.most_epochs) as extras:
+            model, _ = train_patch_cnn(training, validation, settings, **extras)
+        by_fusion = fusion_scores(model, test)
+        for fusion, scores in by_fusion.items():
+            run.log_metrics(_prefixed(f"test_{fusion}", scores))
+        graph = onnx_bytes(model, torch.zeros(1, 1, PAPER_SIZE, PAPER_SIZE))
+        network = _Network("colony_patch_cnn", model, graph, settings.model_dump())
+        return _finish(trainer, run, data, network, by_fusion[settings.fusion], draw)
+
+
+def train_ring_unet(trainer: Trainer, settings: RingSettings, draw: Draw) -> Trained:
+    from swarm_assets.models.paper import ring_training, ring_unet
+
+    ring_unet.starting_weights(settings.encoder, settings.weights)
+    data = trainer.cycle_dataset("boundaries", settings.cycle)
+    training, validation, test = (pairs("boundaries", each) for each in data.by_split.values())
+    with trainer.run("ring_unet", settings.model_dump(), data) as run:
+        with hooks(run, settings.most_epochs) as extras:
+            model, _ = ring_training.train_ring_unet(training, validation, settings, **extras)
+        scores = ring_training.ring_scores(model, test, settings)
+        blank = torch.zeros(1, 1, settings.size, settings.size)
+        graph = onnx_bytes(nn.Sequential(model, nn.Sigmoid()), blank)
+        network = _Network("ring_unet", model, graph, settings.model_dump())
+        return _finish(trainer, run, data, network, scores, draw)
+
+
+def train_plate_net(
+    trainer: Trainer, draw: Draw, *, epochs: int | None, steps: int | None, seed: int
+) -> Trained:
+    """Fine-tune the bundled weights on the corrected plates."""
+    from swarm_assets.models.plate_net import finetune, learn
+
+    data = trainer.corrected_dataset()
+    epochs, steps = epochs or finetune.EPOCHS, steps or finetune.STEPS
+    start = find_plate_model(trainer.folder.mlflow, "plate_net").name
+    settings = {"epochs": epochs, "steps": steps, "seed": seed, "starting_weights": start}
+    with trainer.run("plate_net", settings, data) as run:
+        with hooks(run, epochs) as extras:
+            model = finetune.fine_tune(
+                [example.as_corrected() for example in data.training],
+                [example.as_corrected() for example in data.validation],
+                epochs=epochs,
+                steps=steps,
+                seed=seed,
+                **extras,
+            )
+        network = _Network("plate_net", model, learn.as_onnx(model), settings)
+        return _finish(trainer, run, data, network, {}, draw)
+
+
+@dataclass(frozen=True)
+class _Network:
+    recipe: str
+    module: nn.Module
+    onnx: bytes
+    settings: Mapping[str, Any]
+
+
+def _finish(
+    trainer: Trainer,
+    run: Run,
+    data: Dataset,
+    network: _Network,
+    test_scores: dict[str, float],
+    draw: Draw,
+) -> Trained:
+    files = {WEIGHTS_FILE: weights_bytes(network.module), ONNX_FILE: network.onnx}
+    registry = trainer.registry
+    label = registry.register(
+        run, network.recipe, files, task=TASK, scores=test_scores, details=network.settings
+    ).label
+    contest = challenge_default(registry, label, data.test)
+    registry.add_scores(label, contest.after)
+    run.log_metrics(_prefixed("test", test_scores | contest.after))
+    run.log_metrics(_prefixed("default_test", contest.before))
+    registry.client.set_tag(run.id, "verdict", contest.verdict)
+
+    segment = find_plate_model(registry.root, label).segmenter()
+    overlays = []
+    for number, example in enumerate((data.test or data.training)[:EXAMPLE_OVERLAYS], 1):
+        plate = example.stored.plate()
+        overlays.append(draw(plate, segment(plate)))
+        (run.folder / f"example_{number}.jpg").write_bytes(overlays[-1])
+    return Trained(contest, run.id, data, test_scores, overlays[0])
+
+
+def _prefixed(prefix: str, scores: Mapping[str, float]) -> dict[str, float]:
+    return {f"{prefix}_{name}": value for name, value in scores.items()}

@@ -1,0 +1,43 @@
+import pytest
+
+from swarm_assets.training.contest import Contest
+
+# A picture: the parts changed, then (colony Dice, boundary F1) of the default and of the new model.
+MENDED = (["boundaries"], (1, 0.90), (0.99, 0.92))
+NOT_MENDED = (["boundaries"], (1, 0.90), (1, 0.90))
+KEPT = ([], (1, 1), (0.99, 0.97))
+SPOILT = ([], (1, 1), (0.8, 1))
+ACCEPTED_FROM_ANOTHER_MODEL = ([], (0.9, 0.9), (0.95, 0.95))
+
+
+def judge(pictures, physical_plates=None):
+    changed, *scores = zip(*pictures, strict=True)
+    before, after = ([{"colony_dice": a, "boundary_f1": b} for a, b in each] for each in scores)
+    plates = list(zip(physical_plates or range(len(pictures)), changed, strict=True))
+    return Contest.judge("new", "old", plates, before, after)
+
+
+@pytest.mark.parametrize(
+    ("pictures", "promoted"),
+    [
+        ([MENDED, MENDED, KEPT, KEPT, KEPT], True),
+        ([ACCEPTED_FROM_ANOTHER_MODEL] * 2, True),
+        ([NOT_MENDED] * 2, False),
+        ([MENDED, MENDED, SPOILT], False),
+        ([MENDED, KEPT], False),
+        ([MENDED], False),
+    ],
+)
+def test_a_challenger_must_mend_what_was_changed_and_spoil_nothing(pictures, promoted):
+    contest = judge(pictures)
+    assert contest.promoted == ("is now the default" in contest.verdict) == promoted
+
+
+def test_the_scores_shown_are_those_that_decide():
+    contest = judge([MENDED, MENDED, KEPT])
+    assert (contest.before, contest.after) == ({"boundary_f1": 0.90}, {"boundary_f1": 0.92})
+    assert contest.held_out_plates == 2
+
+
+def test_frames_of_one_dish_are_one_plate():
+    assert not judge([MENDED] * 3, physical_plates=[7, 7, 7]).promoted
