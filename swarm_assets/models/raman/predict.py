@@ -1,0 +1,25 @@
+"""A stored model's answers for spectra in memory."""
+
+import numpy as np
+
+from swarm_assets.arrays import Array
+from swarm_assets.models.raman.answers import answer
+from swarm_assets.models.raman.model import Model
+from swarm_assets.spectra.spectra import on_ascending_axis
+
+
+def predict_spectra(model: Model, wavenumbers: Array, intensities: Array) -> dict[str, Array]:
+    """Columns of `spectrum_predictions` for one sample's raw (spectrum, point) intensities.
+
+    They are `predicted`, `best_match`, `confidence`, `strangeness` and `refused`. A refused
+    spectrum has "" and NaN in the others.
+    """
+    prepared, refused = model.preprocessing.apply(on_ascending_axis(wavenumbers, intensities))
+    columns = {name: np.full(len(refused), "", object) for name in ("predicted", "best_match")}
+    columns |= {name: np.full(len(refused), np.nan) for name in ("confidence", "strangeness")}
+    if len(prepared):
+        judged = model.probabilities(prepared), model.distances(prepared)
+        answers = answer(model.classes, *judged, model.limits, np.zeros(len(prepared), int))
+        for name, column in columns.items():
+            column[refused == ""] = answers.by_spectrum[name]
+    return columns | {"refused": refused}
