@@ -1,7 +1,8 @@
 """`data/corrections/`: the user's work, which is never regenerated or deleted.
 
     plates/<picture>/dish-<frame>-<x>-<y>.json   the present correction of one dish
-    plates/<picture>/history/                    every earlier version of it
+    plates/<picture>/picture.json                vessels added and deleted, and a ruler
+    plates/<picture>/history/                    every earlier version of those
     plates/<picture>/export-<id>.json            the geometry of masks handed out for editing
     imagej/                                      those masks
 
@@ -12,7 +13,7 @@ later save takes it in.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,6 +27,7 @@ from swarm_assets.measuring.correction_format import (
     reading,
     to_document,
 )
+from swarm_assets.measuring.picture_marks import PictureMarks
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
@@ -36,6 +38,7 @@ from swarm_assets.store.folder import DataFolder
 __all__ = ["ConflictError", "Corrections", "PlateKey", "Saved", "digest"]
 
 _PICTURE_DIGITS = 16
+_MARKS_FILE = "picture.json"
 
 
 class ConflictError(UserError):
@@ -122,6 +125,28 @@ class Corrections:
                 raise UserError("There is nothing to redo on this plate.")
             return self._supersede(old, _read(self._history_path(old.key, old.redo)))
 
+    def marks(self, picture: str) -> PictureMarks:
+        """What a person said about the whole picture with this SHA-256; often nothing."""
+        path = self._records(picture) / _MARKS_FILE
+        if not path.exists():
+            return PictureMarks()
+        with reading(path) as document:
+            return PictureMarks.read(document)
+
+    def change_marks(
+        self, picture: str, change: Callable[[PictureMarks], PictureMarks], *, label: str
+    ) -> PictureMarks:
+        """Saves what `change` makes of the picture's marks, and keeps the old ones."""
+        path = self._records(picture) / _MARKS_FILE
+        with self.data.lock("corrections"):
+            marks = change(self.marks(picture))
+            if path.exists():
+                history = path.parent / "history"
+                version = sum(1 for _ in history.glob("picture.*.json"))
+                write_atomically(history / f"picture.{version}.json", path.read_bytes())
+            write_atomically(path, dump({"picture": picture, "label": label, **marks.document()}))
+        return marks
+
     def export_masks(
         self, key: PlateKey, plate: Plate, segmentation: Segmentation, *, group: str, label: str
     ) -> imagej.ExportedFiles:
@@ -132,7 +157,11 @@ class Corrections:
     def fingerprints(self) -> "Fingerprints":
         """A snapshot of which pictures have corrections, taken with one `stat` a file."""
         stamps = defaultdict(list)
-        records = ((path.parent.name, path) for path in self.folder.glob("plates/*/dish-*.json"))
+        records = (
+            (path.parent.name, path)
+            for path in self.folder.glob("plates/*/*.json")
+            if not path.name.startswith("export-")
+        )
         masks = ((name["picture"].lower(), path) for name, path in self._mask_files())
         for picture, path in (*records, *masks):
             status = path.stat()
