@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import Correction
-from swarm_assets.plates.plate import Dish, Inoculum
+from swarm_assets.plates.plate import Dish, Inoculum, geometry_of
 from swarm_assets.plates.scan_shapes import Lines
 
 FORMAT = 1
@@ -45,8 +45,8 @@ def to_document(correction: Correction) -> Document:
         "accepted": correction.accepted,
         "confirmed": sorted(correction.confirmed),
         "excluded": correction.excluded,
-        "dish": _circle(correction.dish),
-        "inoculum": _circle(correction.inoculum),
+        "dish": correction.dish and geometry_of(correction.dish),
+        "inoculum": correction.inoculum and geometry_of(correction.inoculum),
         "colony": None if colony is None else _from_lines(colony),
         "boundaries": None if boundaries is None else [_from_lines(each) for each in boundaries],
     }
@@ -83,12 +83,6 @@ def reading(path: Path) -> Iterator[Document]:
             f"{path}: this correction is damaged ({error}). Restore it from a backup or from the "
             "history folder beside it, or move it out of the corrections folder."
         ) from error
-
-
-def _circle(circle: Dish | Inoculum | None) -> dict[str, float] | None:
-    if circle is None:
-        return None
-    return {name: float(value) for name, value in asdict(circle).items() if name != "flags"}
 
 
 def _from_lines(lines_px: Lines) -> list[list[list[float]]]:

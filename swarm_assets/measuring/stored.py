@@ -12,7 +12,7 @@ from swarm_assets.measuring.scans import Scan
 from swarm_assets.measuring.segmenters import PlateModel
 from swarm_assets.measuring.views import Found, load_plate, read_pixels
 from swarm_assets.plates.correction import Correction, correct_plate, correct_segmentation
-from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
+from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store.cache import Cache, key_of
 
@@ -152,5 +152,5 @@ def segment(stored: StoredPlate) -> None:
     stored.frame_segmentation()
 
 
-def _circles(shape: Dish | Inoculum) -> tuple[float, ...]:
-    return tuple(float(value) for name, value in vars(shape).items() if name != "flags")
+def _circles(shape: Dish | Inoculum) -> tuple[float | str, ...]:
+    return tuple(geometry_of(shape).values())

@@ -6,7 +6,6 @@ import numpy as np
 from swarm_assets.plates.plate import VIEW_SIZE, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
-NOT_A_SWARM = "separate colonies, not a swarm"
 OUTLINE_UNSURE = "outline unsure"
 _FEWEST_SQUARES_WITH_COLONIES = 20
 
@@ -18,7 +17,7 @@ def with_doubts(plate: Plate, found: Segmentation) -> Segmentation:
         return found
     squares, share = _separate_spots(plate)
     if squares >= _FEWEST_SQUARES_WITH_COLONIES and share > 0.5:
-        return Segmentation(np.zeros_like(found.colony), found.boundaries_px[:0], (NOT_A_SWARM,), 1)
+        return Segmentation.uncountable()
     return found
 
 

@@ -82,7 +82,7 @@ def measure(plate: Plate, segmentation: Segmentation) -> Features:
     if pieces:
         circularity = min(1.0, 4 * np.pi * area_px / perimeter_px**2)
         feret_min_px, feret_max_px = (d * px_per_pixel for d in outline.feret_diameters(pieces))
-        right_px, down_px = _centroid_px(plate, colony) - plate.centre_px
+        right_px, down_px = plate.dish.unslanted(_centroid_px(plate, colony) - plate.centre_px)
         lopsidedness = float(np.hypot(right_px, down_px)) / equivalent_radius_px
         direction_deg = float(np.degrees(np.arctan2(down_px, right_px)) % 360)
 

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from swarm_assets.arrays import ByteArray
 from swarm_assets.plates.dish import find_dishes
 from swarm_assets.plates.inoculum import find_inoculum
@@ -18,8 +16,7 @@ def find_plates(rgb: ByteArray) -> list[Plate]:
 
 def cut_plate(rgb: ByteArray, dish: Dish, inoculum: Inoculum | None = None) -> Plate:
     """The plate in a known dish. Its inoculum is looked for unless one is given."""
-    centre_px = np.array([dish.x_px, dish.y_px])
-    colour = square_about(rgb, centre_px, dish.px_per_view_pixel, VIEW_SIZE)
+    colour = square_about(rgb, dish.centre_px, dish.px_per_view_pixel, VIEW_SIZE, dish.slant)
     plate = Plate(
         dish=dish,
         inoculum=inoculum or Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0),

@@ -25,10 +25,13 @@ def rim_px(plate: Plate) -> FloatArray:
     """At each polar angle, how far the agar goes before the wall or the picture's edge."""
     start_px = plate.centre_px
     directions = plate.points_px(np.ones(POLAR_ANGLES)) - start_px
-    offset_px = (plate.dish.agar_x_px, plate.dish.agar_y_px) - start_px
-    along_px = directions @ offset_px
-    half_chord_squared = plate.dish.agar_radius_px**2 - offset_px @ offset_px + along_px**2
-    to_wall_px = along_px + np.sqrt(np.maximum(half_chord_squared, 0))
+    if plate.dish.is_round:
+        offset_px = plate.dish.unslanted(plate.dish.agar_centre_px - start_px)
+        along_px = plate.dish.unslanted(directions) @ offset_px
+        half_chord_squared = plate.dish.agar_radius_px**2 - offset_px @ offset_px + along_px**2
+        to_wall_px = along_px + np.sqrt(np.maximum(half_chord_squared, 0))
+    else:
+        to_wall_px = plate.trace_px(plate.dish.agar_outline_px())
     far_corner_px = np.array([plate.scan_width_px, plate.scan_height_px]) - 1
     room_px = np.where(directions > 0, far_corner_px - start_px, start_px)
     to_edge_px = (room_px / np.maximum(np.abs(directions), 1e-9)).min(axis=1)

@@ -5,6 +5,8 @@ import numpy as np
 
 from swarm_assets.arrays import ByteArray, FloatArray
 
+_NO_SLANT = np.eye(2)
+
 
 def bin_pixels(picture: ByteArray, factor: int) -> ByteArray:
     """Means of `factor` × `factor` blocks. Pixel `i` is centred on `(i + 0.5) * factor - 0.5`."""
@@ -16,11 +18,18 @@ def bin_pixels(picture: ByteArray, factor: int) -> ByteArray:
 
 
 def square_about(
-    picture: ByteArray, centre_px: FloatArray, px_per_pixel: float, size: int
+    picture: ByteArray,
+    centre_px: FloatArray,
+    px_per_pixel: float,
+    size: int,
+    slant: FloatArray = _NO_SLANT,
 ) -> ByteArray:
-    """A square of `size` pixels about an (x, y) centre; past the picture, its edge repeats."""
+    """A square of `size` pixels about an (x, y) centre; past the picture, its edge repeats.
+
+    The matrix `slant` turns an offset in the square into one in the picture.
+    """
     factor = max(1, min(int(px_per_pixel + 0.25), *picture.shape[:2]))
-    half_px = (size / 2 + 3) * max(px_per_pixel, 1)
+    half_px = (size / 2 + 3) * max(px_per_pixel, 1) * np.abs(slant).sum(axis=1)
     far_corner_px = np.array(picture.shape[1::-1])
     start_px = np.clip(centre_px - half_px, 0, far_corner_px - factor).astype(int)
     stop_px = np.clip(centre_px + half_px, start_px + factor, far_corner_px).astype(int)
@@ -29,11 +38,11 @@ def square_about(
     step = px_per_pixel / factor
     if step > 1.15:
         binned = np.asarray(cv2.GaussianBlur(binned, (5, 5), 0.65))
-    left, top = (centre_px - start_px + 0.5) / factor - 0.5 - step * (size - 1) / 2
+    corner = (centre_px - start_px + 0.5) / factor - 0.5 - step * (size - 1) / 2 * slant.sum(axis=1)
     return np.asarray(
         cv2.warpAffine(
             binned,
-            np.array([[step, 0, left], [0, step, top]]),
+            np.column_stack([step * slant, corner]),
             (size, size),
             flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,

@@ -49,7 +49,7 @@ def lines_to_trace(plate: Plate, lines_px: Lines) -> FloatArray:
     """Radius of the outermost crossing at each polar angle, or NaN where there is none."""
     radii_px = np.full(POLAR_ANGLES, np.nan)
     for line in lines_px:
-        x, y = (np.vstack([line, line[-1]]) - plate.centre_px).T
+        x, y = plate.dish.unslanted(np.vstack([line, line[-1]]) - plate.centre_px).T
         radius = np.hypot(x, y)
         angle = np.unwrap(np.arctan2(y, x)) * (POLAR_ANGLES / (2 * np.pi))
         first = np.ceil(np.minimum(angle[:-1], angle[1:]) - _ANGLE_SLACK).astype(int)

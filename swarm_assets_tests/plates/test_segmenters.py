@@ -6,9 +6,9 @@ import pytest
 
 from swarm_assets.models.plate_net.predict import load_segmenter
 from swarm_assets.plates import classical
-from swarm_assets.plates.doubt import NOT_A_SWARM
 from swarm_assets.plates.features import measure
 from swarm_assets.plates.flatten import find_plates
+from swarm_assets.plates.segmentation import NOT_A_SWARM
 from swarm_assets.plates.simulate import Growth, Look, draw_plate
 
 ON_BLACK = Look(agar_rgb=(60, 60, 55), background=10, colony_rgb=(190, 190, 170))
@@ -72,6 +72,7 @@ def test_ordinary_colonies_are_not_a_swarm(segment):
     image = draw_plate(Growth(edges_cm=(), spot_radius_cm=0), Look(ordinary_colonies=80)).image
     _, found, features = measured(segment, image)
     assert NOT_A_SWARM in found.flags
+    assert not found.countable
     assert features.colony_area_px == 0
 
 
