@@ -34,7 +34,7 @@ STEPS: dict[str, Callable[[DataFolder, Experiment], object]] = {
     "Dose comparison, blocked": update_comparisons,
     "Report, first time": write_report,
     "Report, again": write_report,
-    "Export CSV": lambda folder, lab: write_tables(folder, lab.id, folder.root / "csv", "csv"),
+    "Export CSV": lambda folder, lab: write_tables(folder, lab.id, folder.root, "csv"),
     "Export Excel": lambda folder, lab: write_xlsx(folder, lab.id, folder.root / "lab.xlsx"),
 }
 

@@ -156,7 +156,7 @@ def export(
 ) -> None:
     """Write tables, masks, ImageJ ROI sets, or one archive for a paper's supplement."""
     from swarm_assets.measuring.experiments import choose_experiment, load_experiment
-    from swarm_assets.report.export import export_experiment
+    from swarm_assets.report.export.experiment import export_experiment
     from swarm_assets.store.workers import Pool
 
     experiment = choose_experiment(folder, name)

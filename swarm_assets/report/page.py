@@ -26,10 +26,10 @@ from swarm_assets.report.figures.rings import ring_figure
 from swarm_assets.report.figures.sectors import Sectors, sector_figure
 from swarm_assets.report.figures.svg import Figure
 from swarm_assets.report.methods import methods_paragraph, versions
-from swarm_assets.report.outputs import retire_others
 from swarm_assets.store.database import literal, select
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.outputs import place_files
 
 _KINETICS = ("lag", "speed", "period", "swarming", "consolidation", "time_to_cover")
 _NAMED_AT_MOST = 200
@@ -91,9 +91,8 @@ def _write_figures(place: Path, figures: list[Figure]) -> dict[str, str]:
     stems: dict[str, str] = {}
     for figure in figures:
         stems[figure.name] = free_name(figure.name.replace(" ", "-"), stems.values())
-        write_atomically(place / f"{stems[figure.name]}.svg", figure.svg, durable=False)
     files = {name: f"{stem}.svg" for name, stem in stems.items()}
-    retire_others(place, files.values())
+    place_files(place, {files[figure.name]: figure.svg.encode() for figure in figures})
     return files
 
 

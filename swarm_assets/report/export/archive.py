@@ -18,8 +18,8 @@ from swarm_assets.report.methods import methods_paragraph, versions
 from swarm_assets.report.page import report_path
 from swarm_assets.sheets.reading import find_sheet
 from swarm_assets.store.database import select
-from swarm_assets.store.files import replacing
 from swarm_assets.store.folder import FORMAT_VERSION, DataFolder
+from swarm_assets.store.outputs import own_files
 
 _README = """\
 Results of the experiment {id}, measured with swarm_assets.
@@ -39,7 +39,7 @@ with the version and the model named in versions.json.
 """
 
 
-def write_archive(folder: DataFolder, experiment: Experiment, path: Path) -> Path:
+def write_archive(folder: DataFolder, experiment: Experiment, path: Path) -> None:
     study = load_study(folder, [experiment.id])
     scans = select(folder, "scans", "sha256, file", experiment=experiment.id)
     model = find_plate_model(folder.mlflow, experiment.model)
@@ -57,20 +57,17 @@ def write_archive(folder: DataFolder, experiment: Experiment, path: Path) -> Pat
         "format-version": f"{FORMAT_VERSION}\n",
     }
     report = report_path(folder, experiment.id)
-    files = {report.name: report}
-    files |= {f"figures/{file.name}": file for file in report.parent.glob("figures/*.svg")}
+    files, figures = {report.name: report}, report.parent / "figures"
+    files |= {f"figures/{name}": figures / name for name in own_files(figures)}
     if sheet := find_sheet(experiment.source):
         files[f"scans/{experiment.id}/{sheet.name}"] = sheet
     for file in Corrections(folder).files_of(scan["sha256"] for scan in scans):
         files[file.relative_to(folder.root).as_posix()] = file
-    with replacing(path) as partial, tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         for name in write_tables(folder, experiment.id, Path(scratch), "csv"):
             files[f"tables/{name}"] = Path(scratch, name)
-        with zipfile.ZipFile(
-            partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
-        ) as archive:
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             for name, text in texts.items():
                 archive.writestr(name, text)
             for name, file in sorted(files.items()):
                 archive.write(file, name)
-    return path

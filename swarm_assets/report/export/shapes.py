@@ -16,7 +16,7 @@ from swarm_assets.measuring.rows import short_name
 from swarm_assets.plates.plate import POLAR_ANGLES, Plate
 from swarm_assets.plates.scan_shapes import trace_to_lines
 from swarm_assets.plates.segmentation import Segmentation
-from swarm_assets.store.files import replacing, write_atomically
+from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.workers import Failure, Pool
 
@@ -27,18 +27,15 @@ _MOVE, _LINE, _CLOSE = 0, 1, 4
 
 def write_shapes(
     folder: DataFolder, experiment: Experiment, place: Path, kind: str, pool: Pool
-) -> list[str]:
-    """`kind` is masks or rois. Returns the names of the files written."""
+) -> None:
+    """`kind` is masks or rois."""
     by_file = defaultdict(list)
     for plate in list_plates(folder, experiment, pool):
         by_file[plate.file].append(plate)
     work = partial(_write_masks if kind == "masks" else _write_rois, place)
-    written = []
-    for plates, names in pool.map(work, list(by_file.values()), f"Writing {kind}"):
-        if isinstance(names, Failure):
-            raise UserError(f"{plates[0].file}: its {kind} could not be made: {names.reason}")
-        written += names
-    return written
+    for plates, outcome in pool.map(work, list(by_file.values()), f"Writing {kind}"):
+        if isinstance(outcome, Failure):
+            raise UserError(f"{plates[0].file}: its {kind} could not be made: {outcome.reason}")
 
 
 def colony_in_scan(plate: Plate, segmentation: Segmentation) -> ByteArray:
@@ -68,19 +65,17 @@ def _label(stored: StoredPlate, plates: list[StoredPlate]) -> str:
     return frame + f"dish {stored.position} " * any(plate.position > 1 for plate in plates)
 
 
-def _write_masks(place: Path, plates: list[StoredPlate]) -> list[str]:
-    names = []
+def _write_masks(place: Path, plates: list[StoredPlate]) -> None:
     for stored in plates:
         plate = stored.plate()
         segmentation = stored.segmentation(plate)
         for part, draw in (("colony", colony_in_scan), ("boundaries", boundaries_in_scan)):
-            names.append(f"{short_name(stored.file)} {_label(stored, plates)}{part}.png")
+            name = f"{short_name(stored.file)} {_label(stored, plates)}{part}.png"
             png = cv2.imencode(".png", draw(plate, segmentation))[1]
-            write_atomically(place / names[-1], png.tobytes(), durable=False)
-    return names
+            write_atomically(place / name, png.tobytes(), durable=False)
 
 
-def _write_rois(place: Path, plates: list[StoredPlate]) -> list[str]:
+def _write_rois(place: Path, plates: list[StoredPlate]) -> None:
     rois = []
     for stored in plates:
         plate = stored.plate()
@@ -88,10 +83,9 @@ def _write_rois(place: Path, plates: list[StoredPlate]) -> list[str]:
             roi.name = _label(stored, plates) + name
             roi.position = (stored.frame + 1) * any(each.frame for each in plates)
             rois.append(roi)
-    name = f"{short_name(plates[0].file)} RoiSet.zip"
-    with replacing(place / name, durable=False) as unfinished:
-        roiwrite(unfinished, rois, mode="w")
-    return [name]
+    path = place / f"{short_name(plates[0].file)} RoiSet.zip"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    roiwrite(path, rois, mode="w")
 
 
 def plate_rois(plate: Plate, segmentation: Segmentation) -> dict[str, ImagejRoi]:

@@ -12,7 +12,6 @@ from swarm_assets.measuring.samples import SAMPLE_COLUMNS, SAMPLE_NOTES, load_sa
 from swarm_assets.sheets import workbooks
 from swarm_assets.sheets.cells import FORMULA_START
 from swarm_assets.store.database import connect, identifier, literal, table_names
-from swarm_assets.store.files import replacing
 from swarm_assets.store.folder import DataFolder
 
 # Hundreds of rows for each plate: too many for a workbook, or to repeat the conditions on.
@@ -67,11 +66,11 @@ def write_tables(folder: DataFolder, experiment: str, place: Path, kind: str) ->
         for name, query in queries.items():
             if kind == "csv":
                 query = _with_text_kept(session, query)
-            with replacing(place / f"{name}.{kind}") as partial:
-                try:
-                    session.execute(f"COPY ({query}) TO {literal(str(partial))} (FORMAT {kind})")
-                except duckdb.IOException as error:
-                    raise UserError(f"{place} could not be written: {error}") from error
+            path = literal(str(place / f"{name}.{kind}"))
+            try:
+                session.execute(f"COPY ({query}) TO {path} (FORMAT {kind})")
+            except duckdb.IOException as error:
+                raise UserError(f"The tables could not be written: {error}") from error
     return [f"{name}.{kind}" for name in queries]
 
 
@@ -87,15 +86,14 @@ def _with_text_kept(session: duckdb.DuckDBPyConnection, query: str) -> str:
     return f"SELECT {', '.join(chosen)} FROM ({query})"
 
 
-def write_xlsx(folder: DataFolder, experiment: str, path: Path) -> Path:
-    with connect(folder) as session, replacing(path) as partial:
+def write_xlsx(folder: DataFolder, experiment: str, path: Path) -> None:
+    with connect(folder) as session:
         queries = _queries(session, folder, experiment)
         pages = {name: query for name, query in queries.items() if name not in _LONG}
         for name, query in pages.items():
             if len(session.sql(query)) >= workbooks.MAX_ROWS:
                 raise UserError(f"{name} has more rows than Excel can hold. Use --format csv.")
-        workbooks.write_workbook(partial, {name: _rows(session, q) for name, q in pages.items()})
-    return path
+        workbooks.write_workbook(path, {name: _rows(session, q) for name, q in pages.items()})
 
 
 def _rows(session: duckdb.DuckDBPyConnection, query: str) -> Iterator[Sequence[object]]:
