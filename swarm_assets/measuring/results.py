@@ -13,6 +13,7 @@ from swarm_assets.arrays import FloatArray
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.quantities import values_of
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store.cache import to_json
 
@@ -49,12 +50,10 @@ def measure_plate(draw: Draw, stored: StoredPlate) -> None:
     plate = stored.plate()
     segmentation = stored.segmentation(plate)
     features = measure(plate, segmentation)
-    numbers = dict(vars(features))
-    traces_px, profile = numbers.pop("traces_px"), numbers.pop("profile")
-    del numbers["paper_columns"]
+    numbers, traces_px, profile = values_of(features), features.traces_px, features.profile
     document = {
-        "rings": [asdict(ring) for ring in numbers.pop("rings")],
-        "sectors": [asdict(sector) for sector in numbers.pop("sectors")],
+        "rings": [asdict(ring) for ring in features.rings],
+        "sectors": [asdict(sector) for sector in features.sectors],
         "numbers": numbers
         | {
             "inoculum_x_px": plate.inoculum.x_px,

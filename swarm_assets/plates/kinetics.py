@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,6 +12,7 @@ from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.plates.bursts import Burst, find_bursts, scatter_px
 from swarm_assets.plates.features import Features, Profile
 from swarm_assets.plates.plate import Inoculum
+from swarm_assets.plates.quantities import Quantity, Unit
 
 COVERED = 0.95
 _FEWEST_FRAMES_A_PERIOD = 3
@@ -33,34 +34,56 @@ class GrowthPoint:
             hours,
             features.mean_radius_px,
             inoculum.radius_px,
-            features.coverage,
+            features.coverage or 0.0,
             features.reached_rim,
         )
 
 
 @dataclass(frozen=True)
 class Phase:
-    kind: Literal["lag", "swarming", "consolidation"]
-    start_h: float
-    end_h: float
-    start_radius_px: float
-    end_radius_px: float
+    kind: Annotated[
+        Literal["lag", "swarming", "consolidation"], Quantity("lag, swarming or consolidation")
+    ]
+    start_h: Annotated[float, Quantity("Start of the phase", Unit.HOURS)]
+    end_h: Annotated[float, Quantity("End of the phase", Unit.HOURS)]
+    start_radius_px: Annotated[float, Quantity("Radius of the front at the start", Unit.LENGTH)]
+    end_radius_px: Annotated[float, Quantity("Radius of the front at the end", Unit.LENGTH)]
 
 
 @dataclass(frozen=True)
 class Kinetics:
     """A value is None where the series cannot tell it, and `notes` say why."""
 
-    frames_fitted: int
-    time_to_rim_h: float | None
-    time_to_cover_h: float | None
-    lag_h: float | None = None
-    speed_px_per_h: float | None = None
-    swarming_speed_px_per_h: float | None = None
-    period_h: float | None = None
-    swarming_h: float | None = None
-    consolidation_h: float | None = None
-    cycles: int | None = None
+    frames_fitted: Annotated[int, Quantity("Frames used for the speed, which ends at the rim")]
+    time_to_rim_h: Annotated[
+        float | None,
+        Quantity("When the colony reaches the rim", Unit.HOURS, "Time to reach the rim"),
+    ]
+    time_to_cover_h: Annotated[
+        float | None,
+        Quantity("When it has covered the agar", Unit.HOURS, "Time to cover the plate"),
+    ]
+    lag_h: Annotated[
+        float | None, Quantity("When the front first leaves the spot", Unit.HOURS, "Lag")
+    ] = None
+    speed_px_per_h: Annotated[
+        float | None,
+        Quantity("Mean speed of the front from the lag to the rim", Unit.SPEED, "Front speed"),
+    ] = None
+    swarming_speed_px_per_h: Annotated[
+        float | None,
+        Quantity("Speed of the front while it moves", Unit.SPEED, "Speed while swarming"),
+    ] = None
+    period_h: Annotated[
+        float | None, Quantity("One swarming and one consolidation phase", Unit.HOURS, "Period")
+    ] = None
+    swarming_h: Annotated[
+        float | None, Quantity("Length of a swarming phase", Unit.HOURS, "Swarming phase")
+    ] = None
+    consolidation_h: Annotated[
+        float | None, Quantity("Length of a consolidation phase", Unit.HOURS, "Consolidation phase")
+    ] = None
+    cycles: Annotated[int | None, Quantity("Cycles of swarming and consolidation seen")] = None
     phases: tuple[Phase, ...] = ()
     notes: tuple[str, ...] = ()
 

@@ -1,10 +1,12 @@
 """Ring widths from ring boundaries, at every angle and by the paper's omitted-columns rule."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.plates.quantities import Quantity, Unit
 
 # A scratch or a pen stroke may hide this much of a ring that does go all the way round.
 COMPLETE_SHARE = 0.95
@@ -14,18 +16,21 @@ COMPLETE_SHARE = 0.95
 class Ring:
     """The band between two neighbouring lines. Ring 1 starts at the inoculum spot's edge.
 
-    `mean_radius_px` is that of its outer boundary, and `angles_used` is in degrees, of 360.
     A width is None where there is no angle to take it at.
     """
 
-    ring: int
-    mean_width_px: float | None
-    sd_width_px: float | None
-    mean_radius_px: float
-    angles_used: int
-    complete: bool
-    paper_mean_width_px: float | None
-    paper_sd_width_px: float | None
+    ring: Annotated[int, Quantity("Ring number, from 1 next to the inoculum spot")]
+    mean_width_px: Annotated[float | None, Quantity("Mean width over the angles used", Unit.LENGTH)]
+    sd_width_px: Annotated[float | None, Quantity("Standard deviation of that width", Unit.LENGTH)]
+    mean_radius_px: Annotated[float, Quantity("Mean radius of the outer boundary", Unit.LENGTH)]
+    angles_used: Annotated[int, Quantity("Degrees, of 360, at which both boundaries exist")]
+    complete: Annotated[bool, Quantity("Whether it goes all the way round without meeting the rim")]
+    paper_mean_width_px: Annotated[
+        float | None, Quantity("Mean width at the angles that the paper's rule keeps", Unit.LENGTH)
+    ]
+    paper_sd_width_px: Annotated[
+        float | None, Quantity("Standard deviation of the width at those angles", Unit.LENGTH)
+    ]
 
 
 def mean_of_found(values: FloatArray) -> float | None:

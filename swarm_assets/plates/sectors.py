@@ -1,10 +1,12 @@
 """Radius, area and ring widths by direction, for colonies that grow unevenly."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.plates.quantities import Quantity, Unit
 from swarm_assets.plates.rings import degrees_found, mean_of_found
 
 SECTOR_COUNT = 8
@@ -12,22 +14,22 @@ SECTOR_COUNT = 8
 
 @dataclass(frozen=True)
 class SectorRing:
-    """One ring within one sector; `angles_used` is in degrees."""
+    """One ring within one sector."""
 
-    ring: int
-    mean_width_px: float | None
-    mean_radius_px: float | None
-    angles_used: int
+    ring: Annotated[int, Quantity("Ring number, as in rings")]
+    mean_width_px: Annotated[float | None, Quantity("Mean width in the sector", Unit.LENGTH)]
+    mean_radius_px: Annotated[float | None, Quantity("Mean outer radius there", Unit.LENGTH)]
+    angles_used: Annotated[int, Quantity("Degrees, of 45, at which both boundaries exist")]
 
 
 @dataclass(frozen=True)
 class Sector:
-    """A wedge about the inoculum, centred on `direction_deg` (0 is +x, 90 is +y)."""
+    """A wedge about the inoculum."""
 
-    direction_deg: float
-    mean_radius_px: float
-    area_px: float
-    reached_rim: bool
+    direction_deg: Annotated[float, Quantity("Middle of the 45° sector; 0 is +x and 90 is +y")]
+    mean_radius_px: Annotated[float, Quantity("Mean distance to the colony's edge", Unit.LENGTH)]
+    area_px: Annotated[float, Quantity("Area of the colony in the sector", Unit.AREA)]
+    reached_rim: Annotated[bool, Quantity("Whether the colony touches the rim in the sector")]
     rings: tuple[SectorRing, ...]
 
 
