@@ -6,26 +6,32 @@ from typing import Any
 import click
 
 from swarm_assets.cli.options import cluster_option, data_option, workers_option
-from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
 _WORKERS_NEED = [
     f"swarm_assets.{module}"
     for module in (
-        "store.measuring",
+        "measuring.stages",
         "plates.read.still",
         "plates.flatten",
         "plates.kinetics",
         "models.plate_net.predict",
-        "report.overlay",
+        "measuring.overlay",
     )
 ]
 
 
 @click.command()
 @click.argument("source", metavar="FOLDER", type=click.Path(path_type=Path))
-@click.option("--dish-mm", type=float, metavar="N", help="Outer diameter of the dish, by ruler.")
+@click.option(
+    "--dish-mm",
+    type=float,
+    metavar="N",
+    help="Outer diameter of the dish or a well, or a rectangle's long side, by ruler.",
+)
 @click.option("--dpi", type=float, metavar="N", help="True resolution, instead of --dish-mm.")
+@click.option("--px-per-mm", type=float, metavar="N", help="Pixels a millimetre, instead of both.")
+@click.option("--colonies", type=int, metavar="N", help="Colonies on each dish.  [0: as found]")
 @click.option(
     "--ignore-dpi-tag/--use-dpi-tag", default=None, help="Whether the files' own tag is false."
 )
@@ -46,7 +52,10 @@ def measure(
 
     Options are remembered for the experiment. Only what has changed is computed again.
     """
-    measure_folder(folder, source, options, workers=workers, cluster=cluster)
+    stated = {name: value for name, value in options.items() if value is not None}
+    if stated.get("colonies") == 0:
+        stated["colonies"] = None
+    measure_folder(folder, source, stated, workers=workers, cluster=cluster)
 
 
 def measure_folder(
@@ -65,8 +74,12 @@ def measure_folder(
     with head_start(0 if cluster else workers, _WORKERS_NEED):
         from swarm_assets.defs.resources import Workers
         from swarm_assets.defs.running import metadata_of, run_job
+        from swarm_assets.measuring.experiments import Experiment
+        from swarm_assets.measuring.options import settle_experiment
 
-        experiment_id = _settle_experiment(folder, source, options)
+        if not source.exists() and str(source) in Experiment.ids(folder):
+            source = Experiment.load(folder, str(source)).source
+        experiment_id = settle_experiment(folder, source, **options).id
         pool = Workers(count=workers, cluster=cluster)
         result = run_job(folder, "measure", partition=experiment_id, workers=pool)
     print_summary(
@@ -75,35 +88,6 @@ def measure_folder(
         computed=metadata_of(result, "plate_features")["computed"],
         unmatched=metadata_of(result, "samples")["unmatched"],
     )
-
-
-def _settle_experiment(folder: DataFolder, source: Path, options: dict[str, Any]) -> str:
-    from swarm_assets.measuring import experiments
-    from swarm_assets.measuring.scans import require_pictures
-    from swarm_assets.measuring.segmenters import find_plate_model
-    from swarm_assets.sheets.timeline import read_timeline
-
-    changes = {name: value for name, value in options.items() if value is not None}
-    if "dish_mm" in changes and "dpi" in changes:
-        raise UserError("Give --dish-mm or --dpi, not both.")
-    for name in changes.keys() & experiments.SETTINGS.keys():
-        experiments.check_setting(name, changes[name], f"--{name.replace('_', '-')}")
-    if "dish_mm" in changes or "dpi" in changes:
-        changes = {"dish_mm": None, "dpi": None} | changes
-    if "model" in changes:
-        changes["model"] = find_plate_model(folder.mlflow, changes["model"]).name
-    if source.is_file():
-        raise UserError(f"{source} is a file. Name the folder that holds the scans.")
-    if not source.exists() and str(source) in experiments.experiment_ids(folder):
-        source = experiments.load_experiment(folder, str(source)).source
-    if "pattern" in changes:
-        changes["pattern"] = changes["pattern"] or None
-    # Nothing is remembered of a command that could not have worked.
-    if changes.get("pattern") or not experiments.experiment_of(folder, source):
-        read_timeline(source, sorted(require_pictures(folder, source)), changes.get("pattern"))
-    experiment_id = experiments.register_experiment(folder, source).id
-    experiments.update_experiment(folder, experiment_id, **changes)
-    return experiment_id
 
 
 @click.command()

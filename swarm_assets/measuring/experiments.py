@@ -1,75 +1,77 @@
 """An experiment's settings, kept in `experiments/<id>.toml` so that every way of running agrees."""
 
-import math
-import re
-import tomllib
-import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
 import tomli_w
+from pydantic import Field, model_validator
 
 from swarm_assets.errors import UserError
+from swarm_assets.plates.scale import ScaleRule
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.settings import Settings, between, free_name, read_toml, safe_name
 
-# Each setting's type, and for numbers the range outside which it is surely a slip of units.
-SETTINGS: dict[str, type | tuple[float, float]] = {
-    "source": str,
-    "model": str,
-    "dish_mm": (20, 300),
-    "dpi": (20, 10_000),
-    "ignore_dpi_tag": bool,
-    "pattern": str,
-    "interval_hours": (0.001, 1000),
-    "start_hours": (0, 10_000),
-    "latest_first": bool,
-}
+# Each states the scale of a whole experiment, so setting one clears the others.
+SCALES = ("dish_mm", "dpi", "px_per_mm")
 
 
-@dataclass(frozen=True)
-class Experiment:
+class Experiment(Settings):
     """One folder of scans. `model` is None until the first run pins the default of that day.
 
-    `sections` holds the file's tables, such as `[compare]`, for the steps that own them.
+    `colonies` is the number expected on each dish. `sections` holds the file's tables, such as
+    `[compare]`, for the steps that own them.
     """
 
-    id: str
-    source: Path
+    FOLDER = "experiments"
+    NOUN = "experiment"
+
     model: str | None = None
-    dish_mm: float | None = None
-    dpi: float | None = None
+    dish_mm: Annotated[float, between(14, 300)] | None = None
+    dpi: Annotated[float, between(20, 10_000)] | None = None
+    px_per_mm: Annotated[float, between(0.5, 5000)] | None = None
     ignore_dpi_tag: bool | None = None
+    colonies: Annotated[int, between(1, 96)] | None = None
     pattern: str | None = None
-    interval_hours: float | None = None
-    start_hours: float | None = None
+    interval_hours: Annotated[float, between(0.001, 1000)] | None = None
+    start_hours: Annotated[float, between(0, 10_000)] | None = None
     latest_first: bool | None = None
-    sections: dict[str, dict[str, Any]] = field(default_factory=dict)
+    sections: dict[str, dict[str, Any]] = Field(default={}, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_sections(cls, stated: dict[str, Any]) -> dict[str, Any]:
+        tables = {name: value for name, value in stated.items() if isinstance(value, dict)}
+        for name, table in tables.items():
+            if strays := sorted(table.keys() & {"source", *SETTINGS}):
+                raise ValueError(f"move the line with {strays[0]} above [{name}]")
+        sections = {name: table for name, table in tables.items() if name not in cls.model_fields}
+        settings = {name: value for name, value in stated.items() if name not in sections}
+        return {"sections": sections} | settings
+
+    @property
+    def scale_rule(self) -> ScaleRule:
+        return ScaleRule(self.dish_mm, self.dpi, bool(self.ignore_dpi_tag), self.px_per_mm)
+
+    def changed(self, **changes: Any) -> Self:
+        """Entries of `sections` replace those of the same name."""
+        if any(changes.get(name) for name in SCALES):
+            changes = dict.fromkeys(SCALES) | changes
+        changes["sections"] = self.sections | changes.get("sections", {})
+        return super().changed(**changes)
+
+    def document(self) -> dict[str, Any]:
+        return super().document() | self.sections
 
 
-def settings_path(folder: DataFolder, experiment_id: str) -> Path:
-    return folder.experiments / f"{experiment_id}.toml"
+# Those that are one line each.
+SETTINGS = tuple(name for name, field in Experiment.model_fields.items() if field.default is None)
 
-
-def experiment_ids(folder: DataFolder) -> list[str]:
-    paths = folder.experiments.glob("*.toml")
-    return sorted(path.stem for path in paths if not path.name.startswith("."))
-
-
-def load_experiment(folder: DataFolder, experiment_id: str) -> Experiment:
-    known = experiment_ids(folder)
-    if experiment_id not in known:
-        raise UserError(
-            f"There is no experiment {experiment_id!r} in {folder.root}."
-            f" It has: {', '.join(known) or 'none yet'}."
-        )
-    path = settings_path(folder, experiment_id)
-    settings = _read_settings(path)
-    if "source" not in settings:
-        raise UserError(f'{path}: add a line such as source = "scans/{experiment_id}".')
-    return Experiment(experiment_id, folder.locate(settings.pop("source")), **settings)
+settings_path = Experiment.path
+experiment_ids = Experiment.ids
+load_experiment = Experiment.load
+experiment_of = Experiment.of
+update_experiment = Experiment.update
 
 
 def choose_experiment(folder: DataFolder, name: str | None) -> Experiment:
@@ -93,34 +95,25 @@ def register_experiment(folder: DataFolder, source: Path) -> Experiment:
     with folder.lock("settings"):
         if found := experiment_of(folder, source):
             return found
-        defaults = _read_settings(folder.defaults) if folder.defaults.exists() else {}
-        defaults.pop("source", None)
         # `reports/raman` is not an experiment's.
         experiment_id = free_name(source.resolve().name, [*experiment_ids(folder), "raman"])
-        experiment = Experiment(experiment_id, source, **defaults)
-        _save(folder, experiment)
+        _from_defaults(folder, experiment_id, source).save(folder)
         _forgotten_mark(folder, source).unlink(missing_ok=True)
-    return load_experiment(folder, experiment.id)
-
-
-def update_experiment(folder: DataFolder, experiment_id: str, **changes: Any) -> Experiment:
-    """Change settings (None clears one). Entries of `sections` replace those of the same name."""
-    with folder.lock("settings"):
-        before = load_experiment(folder, experiment_id)
-        changes["sections"] = before.sections | changes.get("sections", {})
-        after = replace(before, **changes)
-        if after != before:
-            _save(folder, after)
-    return after
+    return load_experiment(folder, experiment_id)
 
 
 def update_defaults(folder: DataFolder, **changes: Any) -> None:
     """Change what new experiments start with."""
     with folder.lock("settings"):
-        settings = _read_settings(folder.defaults) if folder.defaults.exists() else {}
-        settings |= {name: check_setting(name, value, "Default") for name, value in changes.items()}
-        sections = settings.pop("sections", {})
-        write_atomically(folder.defaults, tomli_w.dumps(settings | sections))
+        defaults = _from_defaults(folder, "defaults", Path()).changed(**changes).document()
+        del defaults["source"]
+        write_atomically(folder.defaults, tomli_w.dumps(defaults))
+
+
+def _from_defaults(folder: DataFolder, experiment_id: str, source: Path) -> Experiment:
+    defaults = read_toml(folder.defaults) if folder.defaults.exists() else {}
+    stated = defaults | {"id": experiment_id, "source": source}
+    return Experiment.checked(stated, str(folder.defaults))
 
 
 def drop_experiment(folder: DataFolder, experiment: Experiment, files_fingerprint: str) -> None:
@@ -139,87 +132,3 @@ def was_dropped(folder: DataFolder, source: Path, files_fingerprint: str) -> boo
 
 def _forgotten_mark(folder: DataFolder, source: Path) -> Path:
     return folder.experiments / "forgotten" / safe_name(source.name)
-
-
-def experiment_of(folder: DataFolder, source: Path) -> Experiment | None:
-    """The experiment that measures `source`, if there is one."""
-    source = source.resolve()
-    for experiment_id in experiment_ids(folder):
-        try:
-            experiment = load_experiment(folder, experiment_id)
-        except UserError:
-            # A slip in one experiment's file must not stop the others.
-            if experiment_id == safe_name(source.name):
-                raise
-            continue
-        if experiment.source.resolve() == source:
-            return experiment
-    return None
-
-
-def safe_name(name: str) -> str:
-    """Good as a file name on any system, and as a Dagster partition key."""
-    name = unicodedata.normalize("NFC", name)
-    return re.sub(r"[^\w .+-]|\.{2,}", "_", name)[:80].strip(" .") or "experiment"
-
-
-def free_name(name: str, names_taken: Iterable[str]) -> str:
-    """A safe name that differs from those taken by more than letter case."""
-    taken = {known.casefold() for known in names_taken}
-    stem = safe_name(name)
-    candidates = [stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2))]
-    return next(name for name in candidates if name.casefold() not in taken)
-
-
-def _save(folder: DataFolder, experiment: Experiment) -> None:
-    settings = {name: getattr(experiment, name) for name in SETTINGS}
-    settings["source"] = folder.portable(experiment.source)
-    stated = {
-        name: check_setting(name, value, f"Experiment {experiment.id}")
-        for name, value in settings.items()
-        if value is not None
-    }
-    write_atomically(
-        settings_path(folder, experiment.id), tomli_w.dumps(stated | experiment.sections)
-    )
-
-
-def _read_settings(path: Path) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UserError(
-            f"{path}: this is not TOML in UTF-8 ({error}). Write lines such as dish_mm = 91.5,"
-            " with text in 'single quotes'."
-        ) from error
-    settings: dict[str, Any] = {"sections": {}}
-    for spelling, value in document.items():
-        name = re.sub(r"[ -]", "_", spelling.strip().lower())
-        if name not in SETTINGS and isinstance(value, dict):
-            if strays := sorted(value.keys() & SETTINGS.keys()):
-                raise UserError(f"{path}: move the line with {strays[0]} above [{spelling}].")
-            settings["sections"][name] = value
-        else:
-            settings[name] = check_setting(name, value, str(path))
-    return settings
-
-
-def check_setting(name: str, value: Any, where: str) -> Any:
-    kind = SETTINGS.get(name)
-    if kind is None:
-        raise UserError(
-            f"{where}: {name!r} is not a setting. The settings are {', '.join(SETTINGS)}."
-        )
-    if isinstance(kind, tuple):
-        if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?", value.strip()):
-            value = float(value)
-        number = value if type(value) in (int, float) else math.nan
-        if not kind[0] <= number <= kind[1]:
-            raise UserError(
-                f"{where}: {name} must be a number from {kind[0]} to {kind[1]}, not {value!r}."
-            )
-        return float(number)
-    if not isinstance(value, kind):
-        wanted = "true or false" if kind is bool else "text in quotes"
-        raise UserError(f"{where}: {name} must be {wanted}, not {value!r}.")
-    return value

@@ -27,6 +27,7 @@ class ScaleRule:
     dish_mm: float | None = None
     dpi: float | None = None
     ignore_dpi_tag: bool = False
+    px_per_mm: float | None = None
 
     def scale(self, diameter_px: float, tag_dpi: float | None) -> Scale:
         """The scale of a dish with this outer diameter, in a file with this resolution tag."""
@@ -34,6 +35,8 @@ class ScaleRule:
         if self.dish_mm:
             flags = (DISAGREES,) if tagged_mm and self._differs(tagged_mm) else ()
             return Scale(10 * diameter_px / self.dish_mm, "dish_mm", flags)
+        if self.px_per_mm:
+            return Scale(10 * self.px_per_mm, "px_per_mm")
         if self.dpi:
             return Scale(10 * self.dpi / MM_PER_INCH, "dpi")
         if tag_dpi and tagged_mm:

@@ -42,6 +42,13 @@ def test_changing_one_setting_keeps_the_rest(folder):
     assert found.sections == {"compare": {"by": "x"}}
 
 
+def test_a_new_scale_replaces_the_old(folder):
+    register_experiment(folder, folder.scans / "a")
+    update_experiment(folder, "a", dish_mm=90)
+    found = update_experiment(folder, "a", px_per_mm=8)
+    assert (found.dish_mm, found.px_per_mm) == (None, 8)
+
+
 @pytest.mark.parametrize(
     "text", ["\ufeffsource = 'a'\r\ndish_mm = 91.5\r\n", "Source='a'\n\nDish-MM = '91.5' # ruler"]
 )
@@ -54,10 +61,11 @@ def test_settings_as_people_type_them(folder, text):
     ("line", "message"),
     [
         ("dish_mm = 91,5", "line 2"),
-        ("dish_mm = 9", "from 20 to 300"),
-        ("dish_mm = nan", "from 20 to 300"),
+        ("dish_mm = 9", "from 14 to 300"),
+        ("dish_mm = nan", "from 14 to 300"),
+        ("colonies = 2.5", "colonies cannot be 2.5"),
         ("dishmm = 90", "not a setting"),
-        ("latest_first = 'no'", "true or false"),
+        ("latest_first = 'later'", "true or false"),
         ("[compare]\ndish_mm = 90", "dish_mm.*above"),
     ],
 )
