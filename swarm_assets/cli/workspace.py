@@ -61,14 +61,15 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
     """Run Dagster's UI, and measure whatever is dropped into the data folder's scans/."""
     from filelock import Timeout
 
-    from swarm_assets.defs.running import open_instance
+    from swarm_assets.defs.running import open_instance, prepare_dagster_home
     from swarm_assets.review.server import serving
 
     open_instance(folder).dispose()
-    workspace = folder.dagster_home / "workspace.yaml"
+    home = prepare_dagster_home(folder)
+    workspace = home / "workspace.yaml"
     write_atomically(workspace, WORKSPACE)
     environment = os.environ | {
-        "DAGSTER_HOME": str(folder.dagster_home),
+        "DAGSTER_HOME": str(home),
         "SWARM_DATA": str(folder.root),
         "SWARM_WORKERS": "" if workers is None else str(workers),
         "SWARM_UI_STARTED": str(time.time()),
@@ -84,7 +85,7 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
             click.echo(f"Starting at http://127.0.0.1:{port} (Ctrl-C stops it).")
             click.echo(f"Check and correct plates at http://127.0.0.1:{review_port}.")
             click.echo(f"Drop folders into {folder.scans} or {folder.spectra}.")
-            stopped = _run_until_stopped(command, environment, folder.dagster_home)
+            stopped = _run_until_stopped(command, environment, home)
     except Timeout:
         raise UserError(f"`swarm ui` is already running on {folder.root}.") from None
     if not stopped:

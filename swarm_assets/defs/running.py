@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+import click
 import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from swarm_assets.defs.loading import load_definitions
 from swarm_assets.defs.resources import Lab, Workers
 from swarm_assets.errors import UserError
+from swarm_assets.store.cache import key_of
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
@@ -23,10 +26,13 @@ def dagster_settings() -> bytes:
 
 
 def prepare_dagster_home(folder: DataFolder) -> Path:
-    settings = folder.prepare().dagster_home / "dagster.yaml"
-    if not settings.exists():
+    home = folder.prepare().dagster_home
+    # Dagster puts its path in a URL unescaped, so `%20` or `?` would name another folder.
+    if unquote(str(home)) != str(home) or "?" in str(home):
+        home = Path(click.get_app_dir("swarm_assets"), "history", key_of(str(home)))
+    if not (settings := home / "dagster.yaml").exists():
         write_atomically(settings, dagster_settings())
-    return folder.dagster_home
+    return home
 
 
 def open_instance(folder: DataFolder) -> dg.DagsterInstance:

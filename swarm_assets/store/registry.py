@@ -41,7 +41,7 @@ class Registry(Catalogue):
 
     @property
     def tracking_uri(self) -> str:
-        return f"sqlite:///{self._database.as_posix()}"
+        return _sqlite_uri(self._database)
 
     @cached_property
     def client(self) -> "MlflowClient":
@@ -202,7 +202,7 @@ class Registry(Catalogue):
             leftover.unlink()
         partial = self.root / f"new-{time.time_ns()}.db"
         artifacts = (self.root / "artifacts").as_uri()
-        SqlAlchemyStore(f"sqlite:///{partial.as_posix()}", artifacts).engine.dispose()
+        SqlAlchemyStore(_sqlite_uri(partial), artifacts).engine.dispose()
         partial.replace(self._database)
 
     def _follow_move(self) -> None:
@@ -219,6 +219,12 @@ class Registry(Catalogue):
                     f" where instr({column}, :before) = 1",
                     {"here": here, "before": before},
                 )
+
+
+def _sqlite_uri(path: Path) -> str:
+    from sqlalchemy import URL
+
+    return URL.create("sqlite", database=path.as_posix()).render_as_string()
 
 
 @dataclass(frozen=True)

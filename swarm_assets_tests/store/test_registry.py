@@ -11,7 +11,7 @@ from swarm_assets.store.registry import Registry
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    registry = Registry(tmp_path_factory.mktemp("lab") / "Zoë's 100% data" / "mlflow")
+    registry = Registry(tmp_path_factory.mktemp("lab") / "Zoë's 100%20 data?" / "mlflow")
     for seed, name in enumerate(["ring_unet", "ring_unet", "colony_patch_cnn"]):
         with registry.run(name, {"epochs": 2}, seed=seed, fingerprint="abc") as run:
             run.log_epoch(0, {"loss": 0.5})
