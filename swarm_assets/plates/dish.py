@@ -4,6 +4,7 @@ import numpy as np
 
 from swarm_assets.arrays import ByteArray, FloatArray
 from swarm_assets.plates.circles import find_circles
+from swarm_assets.plates.numbering import reading_order
 from swarm_assets.plates.plate import Dish
 from swarm_assets.plates.resample import bin_pixels, to_grey
 from swarm_assets.plates.wall import RADIUS, Wall
@@ -82,17 +83,6 @@ class _Search:
 
 def _has_wall_lines(dish: Dish) -> bool:
     return dish.agar_radius_px < 0.96 * dish.outer_radius_px
-
-
-def reading_order(dishes: list[Dish]) -> list[Dish]:
-    """Rows from the top, and each row from the left."""
-    rows: list[list[Dish]] = []
-    for dish in sorted(dishes, key=lambda dish: dish.y_px):
-        if rows and dish.y_px - rows[-1][0].y_px < dish.outer_radius_px:
-            rows[-1].append(dish)
-        else:
-            rows.append([dish])
-    return [dish for row in rows for dish in sorted(row, key=lambda dish: dish.x_px)]
 
 
 def _fit_dish(

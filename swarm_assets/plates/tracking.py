@@ -8,6 +8,7 @@ import numpy as np
 from swarm_assets.arrays import FloatArray
 from swarm_assets.plates.alignment import Pose, rotation
 from swarm_assets.plates.inoculum import DOUBTFUL
+from swarm_assets.plates.numbering import Bed, number_beds, pair_up
 from swarm_assets.plates.plate import Dish, Inoculum, Plate
 
 # In dish radii. Neighbours lie at least 2 apart.
@@ -16,32 +17,46 @@ _SAME_SPOT = 0.06
 
 
 def assign_positions(dishes_by_frame: Sequence[Sequence[Dish]]) -> list[list[int]]:
-    """The position, from 1, of each dish in each frame.
+    """The position, from 1, of each dish in each frame, by its place among those of all frames."""
+    bed, indices = whole_bed(dishes_by_frame)
+    (placing,) = number_beds([Bed(bed)])
+    return [[placing.positions[index] for index in frame] for frame in indices]
 
-    Positions follow the order of the first frame, and a dish added later takes the next number.
-    """
+
+def whole_bed(dishes_by_frame: Sequence[Sequence[Dish]]) -> tuple[list[Dish], list[list[int]]]:
+    """Every dish of a series, laid out as when the last came, and which each frame's dishes are."""
     places = np.empty((0, 2))
-    positions: list[list[int]] = []
+    bed: list[Dish] = []
+    indices: list[list[int]] = []
     for dishes in dishes_by_frame:
         if not dishes:
-            positions.append([])
+            indices.append([])
             continue
         # Dish radii as the unit let the resolution change between scans.
         unit_px = max(dish.outer_radius_px for dish in dishes)
-        here = np.array([(dish.x_px, dish.y_px) for dish in dishes]) / unit_px
-        shift = _bed_shift(places, here)
-        places = places + shift
+        here = np.array([dish.centre_px for dish in dishes]) / unit_px
+        places = places + _bed_shift(places, here)
         known = _pair(places, here)
         lost = set(range(len(places))) - set(known.values())
         new = [index for index in range(len(here)) if index not in known]
-        if len(new) == len(lost) == 1:
+        if len(new) == len(lost) == 1 and not _fills_a_gap(places, here[new[0]]):
             known[new.pop()] = lost.pop()
         known |= {index: len(places) + count for count, index in enumerate(new)}
         places = np.vstack([places, here[new]])
-        order = [known[index] for index in range(len(here))]
-        places[order] = here
-        positions.append([place + 1 for place in order])
-    return positions
+        indices.append([known[index] for index in range(len(here))])
+        places[indices[-1]] = here
+        if new:
+            shown = dict(zip(indices[-1], dishes, strict=True))
+            bed = [
+                shown.get(index) or replace(dishes[0], x_px=x_px, y_px=y_px)
+                for index, (x_px, y_px) in enumerate((places * unit_px).tolist())
+            ]
+    return bed, indices
+
+
+def _fills_a_gap(places: FloatArray, point: FloatArray) -> bool:
+    """A dish where a row meets a column was missed so far; it is not one that was moved there."""
+    return bool((np.abs(places - point) < _SAME_DISH / 2).any(axis=0).all())
 
 
 def _bed_shift(places: FloatArray, here: FloatArray) -> FloatArray:
@@ -54,14 +69,7 @@ def _bed_shift(places: FloatArray, here: FloatArray) -> FloatArray:
 
 
 def _pair(places: FloatArray, here: FloatArray) -> dict[int, int]:
-    """For each dish that has one, the index of its place; closest pairs first."""
-    distances = np.linalg.norm(here[:, None] - places, axis=2)
-    pairs: dict[int, int] = {}
-    close = np.argwhere(distances < _SAME_DISH).tolist()
-    for dish, place in sorted(close, key=lambda pair: distances[pair[0], pair[1]]):
-        if dish not in pairs and place not in pairs.values():
-            pairs[dish] = place
-    return pairs
+    return pair_up(places, here, _SAME_DISH)
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,14 @@ def test_positions_hold_when_the_whole_bed_jumps_or_the_resolution_changes():
     assert assign_positions(frames) == [[1, 2, 3, 4, 5, 6]] * 3
 
 
-def test_a_lone_dish_may_be_put_anywhere_and_a_newcomer_gets_the_next_number():
-    frames = [dishes_at(GRID_PX[which]) for which in ([2], [5], [0, 5])]
-    assert assign_positions(frames) == [[1], [1], [2, 1]]
+def test_a_lone_dish_may_be_put_anywhere():
+    assert assign_positions([dishes_at(GRID_PX[which]) for which in ([2], [5])]) == [[1], [1]]
+
+
+def test_a_dish_missed_in_the_first_frames_keeps_its_place():
+    present = [[0, 2, 3, 4, 5], [0, 1, 2, 3, 5], [0, 1, 2, 3, 4, 5]]
+    frames = [dishes_at(GRID_PX[which]) for which in present]
+    assert assign_positions(frames) == [[index + 1 for index in which] for which in present]
 
 
 def test_the_inoculum_is_carried_back_to_a_frame_in_which_the_dish_lay_turned():
