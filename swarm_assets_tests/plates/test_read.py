@@ -35,7 +35,7 @@ def as_tiff(samples, **options):
 def write_film(path, frames, **options):
     with av.open(str(path), "w", options=options) as film:
         stream = film.add_stream("libx264", rate=1, options={"crf": "5"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         for frame in frames:
             film.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         film.mux(stream.encode())
@@ -127,6 +127,13 @@ def test_pages_are_frames_and_a_preview_page_is_not(tmp_path):
     bright, dim = frames_of(tmp_path / "a.tif")
     assert (bright.max(), dim.max()) == (252, 8)
     assert (read_scan(tmp_path / "a.tif", 1) == dim).all()
+
+
+def test_a_film_whose_tags_are_not_utf_8_is_read(tmp_path):
+    write_film(path := tmp_path / "a.mp4", [RGB])
+    assert b"VideoHandler" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert len(frames_of(path)) == 1
 
 
 def test_film_frames_come_in_order(tmp_path):

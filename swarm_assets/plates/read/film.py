@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -16,11 +16,16 @@ from swarm_assets.plates.read.picture import (
     decoding,
 )
 
+# Before 19, which needs Python 3.12, a title that is not UTF-8 is an error unless this is given.
+_ANY_TITLE: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
+
 
 @contextmanager
 def open_film(file: BinaryIO, container_format: str) -> Iterator[Picture]:
     try:
-        film = av.open(file, "r", format=container_format, metadata_errors="ignore")
+        film = av.open(file, "r", format=container_format, **_ANY_TITLE)
     except (av.FFmpegError, OSError) as error:
         raise UnreadableError("the film ends early or is damaged. Copy it again.") from error
 
@@ -36,7 +41,8 @@ def open_film(file: BinaryIO, container_format: str) -> Iterator[Picture]:
             raise UnreadableError("it holds no pictures.")
         stream = film.streams.video[0]
         with decoding():
-            check_size(stream.width, stream.height, stream.frames)
+            codec = stream.codec_context
+            check_size(codec.width, codec.height, stream.frames)
             check_length(file, max((e.pos + e.size for e in stream.index_entries), default=0))
-            stream.codec_context.thread_count = 1
+            codec.thread_count = 1
         yield Picture(None, decode)
