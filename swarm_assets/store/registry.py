@@ -45,7 +45,6 @@ class Registry(Catalogue):
 
     @cached_property
     def client(self) -> "MlflowClient":
-        os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
         os.environ["MLFLOW_DISABLE_AGENT_HINT"] = "1"
         from mlflow import MlflowClient
 
