@@ -44,7 +44,7 @@ def test_it_stops_when_patience_runs_out_and_keeps_the_best_epoch():
     scores, seen = iter([3, 1, 2, 2, 2, 0]), []
 
     def scripted(model):
-        seen.append(model[0].weight.clone())
+        seen.append(model[0].weight.cpu().clone())
         return next(scores)
 
     plan = Plan(epochs=9, patience=3)
