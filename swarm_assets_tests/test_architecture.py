@@ -11,7 +11,8 @@ from swarm_assets.cli.workspace import WORKSPACE
 
 PACKAGE = Path(swarm_assets.__file__).parent
 LAYERS = [
-    {"errors", "arrays", "house_style", "__init__"},
+    {"errors", "arrays", "__init__"},
+    {"extras", "house_style"},
     {"plates", "spectra"},
     {"models"},
     {"store", "sheets"},

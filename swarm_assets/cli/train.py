@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from swarm_assets import extras
 from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
@@ -60,6 +61,7 @@ def train(recipe: str, workers: int | None, folder: DataFolder, **options: Any) 
 
     A run that was stopped carries on when the same command is given again.
     """
+    extras.require("train", "Training a plate model")
     from swarm_assets.defs.resources import Workers
     from swarm_assets.defs.running import metadata_of, run_job
     from swarm_assets.measuring.experiments import choose_experiment, experiment_ids

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
+from swarm_assets import extras
 from swarm_assets.errors import UserError
 from swarm_assets.store.progress import progress
 
@@ -150,10 +151,9 @@ class Pool:
         return executor
 
     def _connect(self, address: str) -> Executor:
-        try:
-            from distributed import Client, KilledWorker
-        except ImportError:
-            raise UserError("--cluster needs dask: pip install 'swarm_assets[cluster]'") from None
+        extras.require("cluster", "--cluster")
+        from distributed import Client, KilledWorker
+
         try:
             client = Client(address, timeout=CONNECT_PATIENCE_S, set_as_default=False)
         except (OSError, ValueError) as error:
