@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from swarm_assets.errors import UserError
-from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.correction import Correction, DrawnColony
 from swarm_assets.plates.plate import Dish, Inoculum, geometry_of
 from swarm_assets.plates.scan_shapes import Lines
 
-FORMAT = 1
+FORMAT = 2
 Document = dict[str, Any]
 
 
@@ -40,16 +40,23 @@ class PlateKey:
 
 
 def to_document(correction: Correction) -> Document:
+    """In format 1, unless it holds what a reader of that would get wrong."""
     colony, boundaries = correction.colony, correction.boundaries
-    return {
+    dish = correction.dish
+    document: Document = {
         "accepted": correction.accepted,
         "confirmed": sorted(correction.confirmed),
         "excluded": correction.excluded,
-        "dish": correction.dish and geometry_of(correction.dish),
+        "dish": dish and geometry_of(dish),
         "inoculum": correction.inoculum and geometry_of(correction.inoculum),
         "colony": None if colony is None else _from_lines(colony),
         "boundaries": None if boundaries is None else [_from_lines(each) for each in boundaries],
     }
+    is_plain = dish is None or (dish.vessel, dish.aspect, dish.turn_deg) == ("round", 1, 0)
+    if is_plain and correction.countable and not correction.colonies:
+        return document
+    colonies = [_from_colony(each) for each in correction.colonies]
+    return document | {"format": FORMAT, "colonies": colonies, "countable": correction.countable}
 
 
 def from_document(document: Document) -> Correction:
@@ -63,11 +70,13 @@ def from_document(document: Document) -> Correction:
         accepted=document["accepted"],
         confirmed=frozenset(document["confirmed"]),
         excluded=document["excluded"],
+        colonies=tuple(map(_to_colony, document.get("colonies", ()))),
+        countable=document.get("countable", True),
     )
 
 
 def dump(document: Document) -> bytes:
-    return json.dumps({"format": FORMAT, **document}, separators=(",", ":")).encode()
+    return json.dumps({"format": 1, **document}, separators=(",", ":")).encode()
 
 
 @contextmanager
@@ -83,6 +92,26 @@ def reading(path: Path) -> Iterator[Document]:
             f"{path}: this correction is damaged ({error}). Restore it from a backup or from the "
             "history folder beside it, or move it out of the corrections folder."
         ) from error
+
+
+def _from_colony(colony: DrawnColony) -> Document:
+    return {
+        "number": colony.number,
+        "centre": geometry_of(colony.centre),
+        "outline": _from_lines(colony.outline),
+        "boundaries": [_from_lines(each) for each in colony.boundaries],
+        "touches_neighbour": bool(colony.touches_neighbour),
+    }
+
+
+def _to_colony(document: Document) -> DrawnColony:
+    return DrawnColony(
+        int(document["number"]),
+        Inoculum(**document["centre"]),
+        _to_lines(document["outline"]),
+        tuple(map(_to_lines, document["boundaries"])),
+        document["touches_neighbour"],
+    )
 
 
 def _from_lines(lines_px: Lines) -> list[list[list[float]]]:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.plates.change import widened
 from swarm_assets.plates.flatten import cut_plate
 from swarm_assets.plates.outline import reach_px, rim_px
 from swarm_assets.plates.plate import POLAR_ANGLES, Dish, Inoculum, Plate
@@ -21,7 +21,8 @@ from swarm_assets.plates.scan_shapes import (
     mask_to_lines,
     trace_to_lines,
 )
-from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.plates.segmentation import Colony, Segmentation
+from swarm_assets.plates.territories import share_out, with_contacts
 
 Part = Literal["dish", "inoculum", "colony", "boundaries"]
 PARTS: tuple[Part, ...] = ("dish", "inoculum", "colony", "boundaries")
@@ -31,12 +32,37 @@ _FRONT_TOLERANCE_ROWS = 4
 
 
 @dataclass(frozen=True, eq=False)
+class DrawnColony:
+    """A `Colony` as lines: closed outlines, and each boundary's arcs."""
+
+    number: int
+    centre: Inoculum
+    outline: Lines
+    boundaries: tuple[Lines, ...]
+    touches_neighbour: bool
+
+    @classmethod
+    def of(cls, plate: Plate, colony: Colony) -> "DrawnColony":
+        boundaries = _boundary_lines(colony.alone(plate)[0], colony.boundaries_px)
+        centre, outline = replace(colony.centre, flags=()), _outline(plate, colony.mask)
+        return cls(colony.number, centre, outline, boundaries, colony.touches_neighbour)
+
+    def on(self, plate: Plate) -> Colony:
+        mask = lines_to_mask(plate.dish, self.outline) & plate.agar
+        boundaries_px = _boundaries_px(replace(plate, inoculum=self.centre), self.boundaries)
+        return Colony(self.number, self.centre, mask, boundaries_px, self.touches_neighbour)
+
+
+@dataclass(frozen=True, eq=False)
 class Correction:
     """A part that is None is left to the machine, so `Correction()` changes nothing.
 
     `colony` is closed outlines, and `boundaries` holds each boundary's arcs. `confirmed` names the
     parts that hold the machine's own answer, kept because the plate was `accepted`. `excluded` is
     the reason to leave the plate out of statistics and training.
+
+    `colony` is all growth, and one colony unless `colonies` divides it. `countable` is False for
+    ordinary plating that was accepted as such.
     """
 
     dish: Dish | None = None
@@ -46,6 +72,8 @@ class Correction:
     accepted: bool = False
     confirmed: frozenset[Part] = frozenset()
     excluded: str | None = None
+    colonies: tuple[DrawnColony, ...] = ()
+    countable: bool = True
 
     @property
     def changed(self) -> tuple[Part, ...]:
@@ -60,25 +88,32 @@ class Correction:
     def reopened(self) -> "Correction":
         """Without the acceptance, and without the parts that were kept only because of it."""
         kept = {str(part): getattr(self, part) for part in self.changed}
-        return Correction(**kept, excluded=self.excluded)
+        colonies = self.colonies if "colony" in kept else ()
+        return Correction(**kept, excluded=self.excluded, colonies=colonies)
 
     def with_colony(self, plate: Plate, colony: BoolArray) -> "Correction":
-        """With a view mask as the colony: a drawn one, or the choice between two annotators'."""
-        # Growth that touches the rim is carried past it, and so still touches a refitted rim.
-        size = 2 * _RIM_OVERHANG_VIEW_PIXELS + 1
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size))
-        grown = cv2.dilate((colony & plate.agar).astype(np.uint8), disc).astype(bool)
-        lines = mask_to_lines(plate.dish, np.where(plate.agar, colony, grown))
-        return replace(self, colony=lines, confirmed=self.confirmed - {"colony"})
+        """With a view mask as the dish's one colony."""
+        lines, confirmed = _outline(plate, colony), self.confirmed - {"colony"}
+        return replace(self, colony=lines, confirmed=confirmed, colonies=(), countable=True)
+
+    def with_growth(self, plate: Plate, found: Segmentation) -> "Correction":
+        """With this growth, of one colony or several.
+
+        A lone colony's boundaries stay the machine's, and follow the outline, until they are set.
+        """
+        grown = self.with_colony(plate, found.colony)
+        if self.boundaries is not None:
+            grown = grown.with_boundaries(plate, found.boundaries_px)
+        return replace(grown, colonies=tuple(DrawnColony.of(plate, part) for part in found.parts))
 
     def with_boundaries(self, plate: Plate, boundaries_px: FloatArray) -> "Correction":
         """With these (boundary, polar angle) radii as all of the plate's boundaries."""
-        lines = tuple(trace_to_lines(plate, radii_px) for radii_px in in_order(boundaries_px))
+        lines = _boundary_lines(plate, boundaries_px)
         return replace(self, boundaries=lines, confirmed=self.confirmed - {"boundaries"})
 
     def accepting(self, plate: Plate, segmentation: Segmentation) -> "Correction":
         """With all that was shown kept as it is, whichever model comes later."""
-        shown = self.with_colony(plate, segmentation.colony).with_boundaries(
+        shown = self.with_growth(plate, segmentation).with_boundaries(
             plate, segmentation.boundaries_px
         )
         return replace(
@@ -88,7 +123,24 @@ class Correction:
             accepted=True,
             confirmed=frozenset(PARTS) - set(self.changed),
             excluded=None,
+            countable=segmentation.countable,
         )
+
+
+def _outline(plate: Plate, mask: BoolArray) -> Lines:
+    # Growth that touches the rim is carried past it, and so still touches a refitted rim.
+    grown = widened(mask & plate.agar, _RIM_OVERHANG_VIEW_PIXELS)
+    return mask_to_lines(plate.dish, np.where(plate.agar, mask, grown))
+
+
+def _boundary_lines(plate: Plate, boundaries_px: FloatArray) -> tuple[Lines, ...]:
+    return tuple(trace_to_lines(plate, radii_px) for radii_px in in_order(boundaries_px))
+
+
+def _boundaries_px(plate: Plate, boundaries: tuple[Lines, ...]) -> FloatArray:
+    traces_px = np.reshape([lines_to_trace(plate, each) for each in boundaries], (-1, POLAR_ANGLES))
+    traces_px[traces_px > rim_px(plate) + plate.px_per_row] = np.nan
+    return in_order(traces_px)
 
 
 def correct_plate(plate: Plate, correction: Correction, scan: Callable[[], ByteArray]) -> Plate:
@@ -109,24 +161,51 @@ def correct_segmentation(
 
     The machine's flags and doubt stand until a person has accepted or set both parts.
     """
-    if correction.colony is not None:
-        colony = lines_to_mask(plate.dish, correction.colony) & plate.agar
-        segmentation = replace_colony(plate, segmentation, colony)
-    if correction.boundaries is not None:
-        traces_px = np.array([lines_to_trace(plate, lines) for lines in correction.boundaries])
-        traces_px = traces_px.reshape(-1, POLAR_ANGLES)
-        traces_px[traces_px > rim_px(plate) + plate.px_per_row] = np.nan
-        segmentation = replace(segmentation, boundaries_px=in_order(traces_px))
+    if correction.colonies:
+        parts = (drawn.on(plate) for drawn in correction.colonies)
+        segmentation = Segmentation.of_parts(
+            (part for part in parts if part.mask.any()), segmentation.flags, segmentation.doubt
+        )
+    elif correction.colony is not None or correction.boundaries is not None:
+        segmentation = _as_one_colony(plate, segmentation, correction)
     if correction.colony is not None and correction.boundaries is not None:
         segmentation = replace(segmentation, flags=(), doubt=0.0)
     return segmentation
 
 
+def _as_one_colony(plate: Plate, found: Segmentation, correction: Correction) -> Segmentation:
+    found = replace(found, parts=())
+    if correction.colony is not None:
+        # The first format has no word for ordinary plating: it was accepted as an empty outline.
+        overruled = bool(correction.colony) or "colony" in correction.changed
+        countable = correction.countable and (found.countable or overruled)
+        found = replace_colony(
+            plate, found, lines_to_mask(plate.dish, correction.colony) & plate.agar
+        )
+        found = replace(found, countable=countable)
+    if correction.boundaries is not None:
+        found = replace(found, boundaries_px=_boundaries_px(plate, correction.boundaries))
+    return found
+
+
+def reshaped(plate: Plate, colony: Colony, mask: BoolArray) -> Colony:
+    """One of a dish's colonies with another mask, and its boundaries kept true to it."""
+    if not len(colony.boundaries_px) or np.array_equal(mask, colony.mask):
+        return replace(colony, mask=mask)
+    boundaries_px = replace_colony(*colony.alone(plate), mask).boundaries_px
+    return replace(colony, mask=mask, boundaries_px=boundaries_px)
+
+
 def replace_colony(plate: Plate, segmentation: Segmentation, colony: BoolArray) -> Segmentation:
-    """Another colony mask, with the boundaries kept true to it where its edge has moved.
+    """Another mask of all growth, with the boundaries kept true to it where its edge has moved.
 
     A boundary that was the growth front follows the edge; others end where they leave the colony.
+    Of several colonies, each takes what it reaches first.
     """
+    if old := segmentation.parts:
+        shares = zip(old, share_out(colony, [part.mask for part in old]), strict=True)
+        parts = with_contacts(reshaped(plate, part, mask) for part, mask in shares if mask.any())
+        return Segmentation.of_parts(parts, segmentation.flags, segmentation.doubt)
     tolerance_px = _FRONT_TOLERANCE_ROWS * plate.px_per_row
     old_px, new_px = (
         np.nan_to_num(reach_px(plate, each)) for each in (segmentation.colony, colony)
@@ -141,7 +220,7 @@ def replace_colony(plate: Plate, segmentation: Segmentation, colony: BoolArray) 
         inner_px = np.nan_to_num(after_px[:-1]).max(axis=0, initial=0)
         has_room = (inner_px + tolerance_px < new_px) & (new_px < rim_px(plate) - tolerance_px)
         after_px[-1, follows] = np.where(has_room, new_px, np.nan)[follows]
-    return replace(segmentation, colony=colony, boundaries_px=in_order(after_px))
+    return replace(segmentation, colony=colony, boundaries_px=in_order(after_px), countable=True)
 
 
 def is_front(plate: Plate, segmentation: Segmentation) -> bool:

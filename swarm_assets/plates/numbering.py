@@ -13,7 +13,8 @@ from swarm_assets.arrays import FloatArray, IntArray
 from swarm_assets.plates.plate import Dish
 from swarm_assets.plates.segmentation import Colony
 
-ORDER_UNCLEAR = "the colonies lie in no clear rows, so their numbers may not be the sheet's"
+UNSURE_POSITION = "positions unsure"
+UNSURE_COLONY_ORDER = "the colonies lie in no clear rows, so their numbers may not be the sheet's"
 
 # Pictures to either side, in the order given, that a picture is compared with.
 _PEERS = 25
@@ -72,12 +73,14 @@ def _placing(bed: Bed, peers: Sequence[Bed]) -> Placing:
     # A sheet that skips positions leaves dishes out on purpose, and does not count them.
     sheet_counts = bed.names_all and len(named) == max(named, default=-1)
     if sheet_counts or not named <= set(positions):
-        flag = f"the sheet names {_dishes(len(named))}, up to position {max(named)}; found {count}"
-        return Placing(positions, flag, sure=last == max(named) >= max(positions) and sheet_counts)
-    if len(usual) != count:
-        flag = f"pictures of this layout have {_dishes(len(usual))}; found {count}"
-        return Placing(positions, flag, sure=count < len(usual))
-    return Placing(positions)
+        doubt = f"the sheet names {_dishes(len(named))}, up to position {max(named)}"
+        sure = sheet_counts and last == max(named) >= max(positions)
+    elif len(usual) != count:
+        doubt, sure = f"pictures of this layout have {_dishes(len(usual))}", count < len(usual)
+    else:
+        return Placing(positions)
+    flag = f"found {_dishes(count)}, but {doubt}"
+    return Placing(positions, flag if sure else f"{UNSURE_POSITION}: {flag}", sure)
 
 
 def _dishes(count: int) -> str:
@@ -235,6 +238,6 @@ def doubt_about_colonies(
         return None
     if found != set(named):
         listed = ", ".join(map(str, sorted(named)))
-        return f"the sheet names colonies {listed}; found {len(found)}"
+        return f"the sheet names colonies {listed}, but {len(found)} were found"
     _, is_clear = colony_order(np.array([*centres.values()], float))
-    return None if is_clear or checked else ORDER_UNCLEAR
+    return None if is_clear or checked else UNSURE_COLONY_ORDER

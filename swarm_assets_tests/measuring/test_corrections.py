@@ -98,7 +98,7 @@ def test_fingerprints_change_only_for_the_corrected_picture(corrections):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("{", "damaged"), ('{"format":1}', "damaged"), ('{"format":2}', "newer")]
+    ("text", "cause"), [("{", "damaged"), ('{"format":1}', "damaged"), ('{"format":99}', "newer")]
 )
 def test_an_unreadable_record_is_named_and_not_overwritten(corrections, text, cause):
     exclude(corrections, "mould")

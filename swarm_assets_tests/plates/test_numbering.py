@@ -5,7 +5,7 @@ import pytest
 
 from swarm_assets.plates.alignment import rotation
 from swarm_assets.plates.numbering import (
-    ORDER_UNCLEAR,
+    UNSURE_COLONY_ORDER,
     Bed,
     Placing,
     colony_order,
@@ -48,7 +48,9 @@ def test_whichever_dishes_are_missed_the_rest_are_right_or_not_sure(rows, column
 def test_other_pictures_of_the_layout_place_a_bed_that_lost_its_first_row():
     whole, other_size = bed(grid(3, 2)), bed(grid(1, 1), radius_px=300)
     placings = number_beds([whole, bed(grid(3, 2) + 30, [1, 2]), other_size, bed(grid(3, 2))])
-    assert placings[1] == Placing((3, 4, 5, 6), "pictures of this layout have 6 dishes; found 4")
+    assert placings[1] == Placing(
+        (3, 4, 5, 6), "found 4 dishes, but pictures of this layout have 6 dishes"
+    )
     assert [each.flag for each in placings].count(None) == 3
 
 
@@ -100,8 +102,8 @@ def test_usual_spotting_patterns_have_a_clear_order(centres):
 def test_colonies_take_a_sheets_conditions_only_if_count_and_order_are_clear():
     level, askew = (dict(enumerate(map(tuple, grid(2, 2, turn)), start=1)) for turn in (0, -25))
     assert doubt_about_colonies(level, (1, 2, 3, 4)) is None
-    assert "found 4" in doubt_about_colonies(level, (1, 2, 3))
-    assert doubt_about_colonies(askew, (1, 2, 3, 4)) == ORDER_UNCLEAR
+    assert "4 were found" in doubt_about_colonies(level, (1, 2, 3))
+    assert doubt_about_colonies(askew, (1, 2, 3, 4)) == UNSURE_COLONY_ORDER
     assert doubt_about_colonies(askew, (1, 2, 3, 4), checked=True) is None
     assert doubt_about_colonies(level, (1, 2, 3, 4, 5), checked=True)
     assert doubt_about_colonies({1: (0, 0), 3: (9, 0)}, (1, 2, 3), checked=True) is None
