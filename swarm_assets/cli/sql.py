@@ -3,6 +3,8 @@
 import csv
 import shutil
 import sys
+from io import TextIOWrapper
+from typing import cast
 
 import click
 
@@ -21,12 +23,14 @@ def sql(query: str, as_csv: bool, folder: DataFolder) -> None:
     """Query the results. Try "show tables" or "describe plates"."""
     import duckdb
 
-    from swarm_assets.store.database import connect
+    from swarm_assets.store.database import connect_sealed
 
     try:
-        with connect(folder) as session:
+        with connect_sealed(folder) as session:
             if as_csv:
                 result = session.execute(query)
+                # Data, so never spelled out for the console's sake.
+                cast("TextIOWrapper", sys.stdout).reconfigure(encoding="utf-8")
                 writer = csv.writer(sys.stdout, lineterminator="\n")
                 writer.writerow(column[0] for column in result.description or ())
                 while rows := result.fetchmany(10_000):
@@ -34,6 +38,11 @@ def sql(query: str, as_csv: bool, folder: DataFolder) -> None:
             elif (table := session.sql(query)) is not None:
                 width = shutil.get_terminal_size(fallback=(10_000, 0)).columns
                 table.show(max_rows=ROWS_SHOWN, max_width=width)
+    except duckdb.PermissionException as error:
+        raise UserError(
+            "`swarm sql` only reads the results, and opens no other file. To save a table, add"
+            " `--csv > NAME.csv`, or use `swarm export`."
+        ) from error
     except duckdb.Error as error:
         raise UserError(str(error)) from error
 

@@ -22,7 +22,9 @@ from swarm_assets.store.folder import DataFolder
 REPLACE_PATIENCE_S = 20.0
 # Nothing is fetched from the network.
 SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False}
-WRITER_MEMORY = "256MB"
+# Most users' R, DBeaver and Python have DuckDB 1.x.
+_WRITER_SETTINGS = SETTINGS | {"memory_limit": "256MB", "storage_compatibility_version": "v1.0.0"}
+_HEADER_OF_1_0 = b"DUCK" + (64).to_bytes(8, "little")
 # Starting DuckDB costs ten times as much as attaching a file. These hold no file open.
 _idle_engines: list[duckdb.DuckDBPyConnection] = []
 
@@ -56,25 +58,40 @@ def literal(text: str) -> str:
 @contextmanager
 def connect(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
     """A read-only session on the newest database."""
-    if not folder.database.exists():
-        raise UserError(
-            f"{folder.database}: there are no results yet. Run `swarm measure FOLDER`, or name"
-            " another data folder with --data."
-        )
-    # Attached, since connecting by path would share an older file still open in this process.
     try:
         engine = _idle_engines.pop()
     except IndexError:
         engine = duckdb.connect(config=SETTINGS)
     with ExitStack() as on_error:
         on_error.callback(engine.close)
-        engine.execute(f"ATTACH {literal(str(folder.database))} AS swarm (READ_ONLY)")
+        _attach(engine, folder)
         with engine.cursor() as session:
             session.execute("USE swarm")
             yield session
         engine.execute("DETACH swarm")
         on_error.pop_all()
     _idle_engines.append(engine)
+
+
+@contextmanager
+def connect_sealed(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A session for a user's own SQL, which can touch no other file: `COPY` would overwrite any."""
+    with duckdb.connect(config=SETTINGS | {"temp_directory": ""}) as session:
+        _attach(session, folder)
+        session.execute(
+            "USE swarm; SET enable_external_access = false; SET lock_configuration = true"
+        )
+        yield session
+
+
+def _attach(engine: duckdb.DuckDBPyConnection, folder: DataFolder) -> None:
+    """Connecting by path would share an older file that is still open in this process."""
+    if not folder.database.exists():
+        raise UserError(
+            f"{folder.database}: there are no results yet. Run `swarm measure FOLDER`, or name"
+            " another data folder with --data."
+        )
+    engine.execute(f"ATTACH {literal(str(folder.database))} AS swarm (READ_ONLY)")
 
 
 def table_names(session: duckdb.DuckDBPyConnection) -> set[str]:
@@ -162,7 +179,8 @@ def publishing(folder: DataFolder) -> Iterator[Publication]:
         try:
             if folder.database.exists():
                 shutil.copyfile(folder.database, draft)
-            with duckdb.connect(draft, config={**SETTINGS, "memory_limit": WRITER_MEMORY}) as db:
+                _convert(draft)
+            with duckdb.connect(draft, config=_WRITER_SETTINGS) as db:
                 db.execute("SET enable_progress_bar = false")
                 # No transaction: the draft is private, and one would hold every batch in memory.
                 yield Publication(db)
@@ -175,6 +193,19 @@ def publishing(folder: DataFolder) -> Iterator[Publication]:
             ) from error
         finally:
             shutil.rmtree(draft_folder, ignore_errors=True)
+
+
+def _convert(draft: Path) -> None:
+    """A file keeps the format that it was made in, so one in another is copied row by row."""
+    with draft.open("rb") as file:
+        if file.read(20).endswith(_HEADER_OF_1_0):
+            return
+    other = draft.rename(draft.with_stem("other"))
+    with duckdb.connect(config=_WRITER_SETTINGS) as db:
+        db.execute(
+            f"ATTACH {literal(str(other))} AS other; ATTACH {literal(str(draft))} AS draft;"
+            "COPY FROM DATABASE other TO draft"
+        )
 
 
 def _all_equal(equal: Mapping[str, Any]) -> str:

@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 from swarm_assets.store.database import select
+from swarm_assets_tests.store.test_database import DUCKDB_1_0, storage_number
 
 KEYS = {
     "plates": "plate_id",
@@ -77,6 +78,10 @@ def test_measuring_again_gives_the_released_numbers(released, upgraded, table):
 def test_the_saved_comparison_is_made_again(upgraded):
     found = select(upgraded[0], "comparisons", comparison="by strain", measure="colony_area_cm2")
     assert [row["difference"] for row in found][:1] == [pytest.approx(-13.8, abs=0.3)]
+
+
+def test_the_database_is_converted_for_duckdb_1(released, upgraded):
+    assert storage_number(released) > storage_number(upgraded[0]) == DUCKDB_1_0
 
 
 def test_nothing_of_the_user_s_is_changed_or_orphaned(upgraded, swarm):

@@ -13,6 +13,7 @@ from swarm_assets.store import database
 from swarm_assets.store.database import Column, Table, connect, publishing, select
 from swarm_assets.store.folder import DataFolder
 
+DUCKDB_1_0 = 64
 NOTES = Table(
     "notes", "Notes.", [Column("owner", "VARCHAR", "Who's."), Column("value", "DOUBLE", "In cm.")]
 )
@@ -25,6 +26,10 @@ def put(folder, owner, *values, table=NOTES):
 
 def values(folder):
     return [(row["owner"], row["value"]) for row in select(folder, "notes")]
+
+
+def storage_number(folder):
+    return int.from_bytes(folder.database.read_bytes()[12:20], "little")
 
 
 def session_in_another_process(code, *arguments):
@@ -43,6 +48,12 @@ def test_replacing_leaves_other_rows_and_keeps_text_as_text(folder):
     put(folder, "b'; drop table notes; --", float("nan"))
     put(folder, "a", 3)
     assert values(folder) == [("b'; drop table notes; --", None), ("a", 3)]
+
+
+def test_the_file_is_in_the_format_of_duckdb_1(folder):
+    for owner in "ab":
+        put(folder, owner, 1)
+        assert storage_number(folder) == DUCKDB_1_0
 
 
 def test_a_later_release_can_add_a_column(folder):
