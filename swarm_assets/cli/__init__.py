@@ -1,13 +1,24 @@
-"""The `swarm` command. Each module here lists what it adds in `COMMANDS`."""
+"""The `swarm` command. Each module that is named here lists what it adds in `COMMANDS`."""
 
 import errno
-import importlib
 import os
-import pkgutil
 from typing import Any
 
 import click
 
+from swarm_assets.cli import (
+    compare,
+    conclusions,
+    demo,
+    measure,
+    models,
+    raman,
+    review,
+    sql,
+    train,
+    workspace,
+)
+from swarm_assets.cli.console import spell_what_the_console_lacks
 from swarm_assets.errors import UserError
 
 _DISK_FAULTS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EACCES)
@@ -15,6 +26,10 @@ _DISK_FAULTS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EACCES)
 
 class _Swarm(click.Group):
     """Shows faults that are not the program's as a message, without a traceback."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        spell_what_the_console_lacks()
+        return super().main(*args, **kwargs)
 
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -39,7 +54,6 @@ def main(verbose: bool) -> None:
         os.environ["SWARM_VERBOSE"] = "1"
 
 
-for _module in pkgutil.iter_modules(__path__, f"{__name__}."):
-    if not _module.name.endswith(".__main__"):
-        for _command in getattr(importlib.import_module(_module.name), "COMMANDS", ()):
-            main.add_command(_command)
+for _module in (compare, conclusions, demo, measure, models, raman, review, sql, train, workspace):
+    for _command in _module.COMMANDS:
+        main.add_command(_command)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from swarm_assets.cli.console import print_table
 from swarm_assets.cli.options import data_option
-from swarm_assets.cli.train import print_table
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swarm_assets.cli.train import print_table
+from swarm_assets.cli.console import print_table
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from swarm_assets import extras
+from swarm_assets.cli.console import print_table
 from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
@@ -105,14 +106,6 @@ def suggest(workers: int | None, folder: DataFolder, **options: Any) -> None:
         click.echo(f"Edit the masks in {folder.corrections / 'imagej'}, and save them in place.")
     else:
         click.echo("Correct them in `swarm review`, or add --imagej to get their masks.")
-
-
-def print_table(rows: list[dict[str, Any]]) -> None:
-    lines = [list(rows[0])]
-    lines += [[f"{v:.3f}" if isinstance(v, float) else str(v) for v in r.values()] for r in rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def _config(recipe: str, options: dict[str, Any]) -> Any:
