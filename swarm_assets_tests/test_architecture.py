@@ -1,6 +1,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from importlib import resources
 from pathlib import Path
 
@@ -10,6 +11,10 @@ import swarm_assets
 from swarm_assets.cli.workspace import WORKSPACE
 
 PACKAGE = Path(swarm_assets.__file__).parent
+SOURCES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path.read_text("utf-8")
+    for path in PACKAGE.rglob("*.py")
+}
 LAYERS = [
     {"errors", "arrays", "__init__"},
     {"extras", "house_style"},
@@ -28,14 +33,17 @@ LOWEST_USER = {"dagster": "defs", "duckdb": "store", "mlflow": "store"}
 HEAVY = {"torch", "mlflow", "matplotlib", "sklearn", "skimage", "statsmodels", "pandas"}
 
 
-def wrong_way(part, source):
-    """The imports in `source`, even inside functions, that the package `part` may not make."""
-    imported = []
+def imports(source):
+    """The dotted names that `source` imports, even inside functions."""
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            imported += [f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names]
+            yield from (f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names)
+
+
+def wrong_way(part, source):
+    """The imports in `source` that the package `part` may not make."""
 
     def allowed(name):
         top, _, rest = name.partition(".")
@@ -45,15 +53,26 @@ def wrong_way(part, source):
         private = top == "dagster" and rest.startswith("_")
         return top and not private and HEIGHT[part] >= HEIGHT[LOWEST_USER.get(top, "errors")]
 
-    return [name for name in imported if not allowed(name)]
+    return [name for name in imports(source) if not allowed(name)]
 
 
 def test_imports_point_one_way():
-    faults = {
-        str(path): wrong_way(Path(path.parts[0]).stem, (PACKAGE / path).read_text("utf-8"))
-        for path in (path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
+    faults = {name: wrong_way(name.split(".")[1], source) for name, source in SOURCES.items()}
+    assert {module: names for module, names in faults.items() if names} == {}
+
+
+def test_no_modules_import_each_other():
+    def modules(name):
+        """`from a import b` takes the module a.b, or else a name in a."""
+        places = (name, name.rpartition(".")[0])
+        return [m for place in places for m in (place, f"{place}.__init__") if m in SOURCES][:1]
+
+    graph = {
+        name: {module for each in imports(source) for module in modules(each)}
+        for name, source in SOURCES.items()
     }
-    assert {path: names for path, names in faults.items() if names} == {}
+    assert "swarm_assets.errors" in graph["swarm_assets.extras"]
+    TopologicalSorter(graph).prepare()
 
 
 @pytest.mark.parametrize(
