@@ -19,10 +19,14 @@ import numpy as np
 import psutil
 import tifffile
 
-from swarm_assets.measuring import Measuring, tables
+from swarm_assets.measuring import tables
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.results import PICTURES
+from swarm_assets.measuring.stages.dishes import find_dishes
+from swarm_assets.measuring.stages.scans import list_inputs
+from swarm_assets.measuring.views import dishes_key
 from swarm_assets.plates.simulate import Growth, Look, draw_bed, draw_plate
+from swarm_assets.store.cache import Cache
 from swarm_assets.store.database import publishing
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.workers import Pool
@@ -170,19 +174,20 @@ def large(scratch: Path, full: bool) -> Iterator[Row]:
 
 def copy_results(folder: DataFolder) -> None:
     """Give each file cache entries of its own, from the first file with its picture."""
-    measuring = Measuring(folder, load_experiment(folder, "large"), Pool(0))
-    cache = measuring.cache
+    inputs = list_inputs(folder, load_experiment(folder, "large"))
+    caches = inputs.caches
 
-    def copy(kind: str, keys: list[str]) -> None:
+    def copy(cache: Cache, kind: str, keys: list[str]) -> None:
         for number, key in enumerate(keys[DISTINCT_PICTURES:]):
             target = Path(cache.path(kind, key))
             target.parent.mkdir(exist_ok=True)
             target.hardlink_to(cache.path(kind, keys[number % DISTINCT_PICTURES]))
 
-    copy("dishes", [scan.sha256 for scan in measuring.listing.scans])
-    copy("masks", [plate.model_key for (plate,) in measuring.tracks])
+    copy(caches.dishes, "dishes", [dishes_key(inputs.model, s) for s in inputs.listing.scans])
+    plates = [plate for (plate,) in find_dishes(inputs, Pool(0)).tracks]
+    copy(caches.masks, "masks", [plate.model_key for plate in plates])
     for kind in ("features", *PICTURES):
-        copy(kind, [plate.result_key for (plate,) in measuring.tracks])
+        copy(caches.features, kind, [plate.result_key for plate in plates])
 
 
 PARTS = {part.__name__: part for part in (plates, frames, bed, large)}

@@ -18,8 +18,9 @@ import numpy as np
 import psutil
 from scipy.ndimage import gaussian_filter1d
 
-from swarm_assets.measuring import StoredPlate, list_plates
 from swarm_assets.measuring.experiments import choose_experiment
+from swarm_assets.measuring.stages import list_plates
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.correction import in_order
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE
 from swarm_assets.review.drawing import Stroke, redraw_boundary

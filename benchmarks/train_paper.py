@@ -14,10 +14,10 @@ from pathlib import Path
 import click
 from PIL import Image
 
-from swarm_assets.measuring import list_plates
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.imagej import MASK_NAME
+from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates import polar_masks
 from swarm_assets.store.folder import DataFolder
 

@@ -11,12 +11,9 @@ from swarm_assets.store.folder import DataFolder
 _WORKERS_NEED = [
     f"swarm_assets.{module}"
     for module in (
-        "measuring.stages",
+        "measuring.stages.features",
         "plates.read.still",
-        "plates.flatten",
-        "plates.kinetics",
         "models.plate_net.predict",
-        "measuring.overlay",
     )
 ]
 

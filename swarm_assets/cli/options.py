@@ -4,6 +4,15 @@ import click
 
 from swarm_assets.store.folder import DataFolder
 
+
+def _upgraded(folder: DataFolder) -> DataFolder:
+    if folder.database.exists():
+        from swarm_assets.measuring.upgrade import upgrade_tables
+
+        upgrade_tables(folder)
+    return folder
+
+
 data_option = click.option(
     "--data",
     "folder",
@@ -12,7 +21,7 @@ data_option = click.option(
     envvar="SWARM_DATA",
     show_default=True,
     type=click.Path(file_okay=False),
-    callback=lambda context, option, path: DataFolder(path),
+    callback=lambda context, option, path: _upgraded(DataFolder(path)),
     help="The data folder.",
 )
 workers_option = click.option(

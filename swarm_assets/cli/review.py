@@ -54,9 +54,9 @@ def review(
 
 
 def _list_orphans(folder: DataFolder) -> None:
-    from swarm_assets.measuring import list_plates
     from swarm_assets.measuring.corrections import Corrections
     from swarm_assets.measuring.experiments import experiment_ids, load_experiment
+    from swarm_assets.measuring.stages import list_plates
 
     corrections = Corrections(folder)
     found = corrections.orphans(

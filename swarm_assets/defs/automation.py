@@ -8,7 +8,7 @@ from pathlib import Path
 import dagster as dg
 from filelock import Timeout
 
-from swarm_assets.defs.measuring import measure_job
+from swarm_assets.defs.measuring.assets import measure_job
 from swarm_assets.defs.resources import Lab, experiments
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from swarm_assets.compare.table import COMPARISONS, update_comparisons
-from swarm_assets.defs.measuring import GROUP, feature_tables
+from swarm_assets.defs.measuring.assets import GROUP, feature_tables
 from swarm_assets.defs.metadata import column_schema, picture
 from swarm_assets.defs.resources import Lab, experiments
 from swarm_assets.measuring.links import review_url

@@ -7,7 +7,8 @@ from typing import Any
 import dagster as dg
 
 from swarm_assets import defs
-from swarm_assets.defs.resources import Bench, Lab, Workers
+from swarm_assets.defs.measuring.run import measuring_run
+from swarm_assets.defs.resources import Lab, Workers
 
 # Dagster does not export the class of the jobs that `define_asset_job` makes.
 _AssetJob = type(dg.define_asset_job("any"))
@@ -30,7 +31,7 @@ def load_definitions(lab: Lab, workers: Workers) -> dg.Definitions:
         jobs=every(_AssetJob, dg.JobDefinition),
         sensors=every(dg.SensorDefinition),
         schedules=every(dg.ScheduleDefinition),
-        resources={"lab": lab, "workers": workers, "bench": Bench()},
+        resources={"lab": lab, "workers": workers, "measuring": measuring_run},
         # A process for each step would cost seconds; steps share out their work themselves.
         executor=dg.in_process_executor,
     )

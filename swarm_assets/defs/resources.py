@@ -4,18 +4,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import dagster as dg
-from filelock import Timeout
 from pydantic import Field, PrivateAttr
 
-from swarm_assets.measuring import Measuring
 from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.progress import progress
 from swarm_assets.store.workers import Pool
 
 experiments = dg.DynamicPartitionsDefinition(name="experiments")
-
-WAITING = "Waiting for another run of this experiment"
 
 
 class Lab(dg.ConfigurableResource):
@@ -54,27 +49,3 @@ class Workers(dg.ConfigurableResource):
 
     def pool(self) -> Pool:
         return Pool(self.count, self.cluster)
-
-
-class Bench(dg.ConfigurableResource):
-    """Keeps an experiment's lock, listing and workers from one step of a run to the next."""
-
-    _held: ExitStack = PrivateAttr(default_factory=ExitStack)
-    _measuring: Measuring | None = PrivateAttr(default=None)
-
-    def measuring(self, context: dg.AssetExecutionContext, lab: Lab, workers: Workers) -> Measuring:
-        if self._measuring is None:
-            lock = lab.folder.experiment_lock(context.partition_key)
-            try:
-                self._held.enter_context(lock.acquire(timeout=0))
-            except Timeout:
-                context.log.info(WAITING)
-                with progress(WAITING, None):
-                    self._held.enter_context(lock)
-            pool = self._held.enter_context(workers.pool())
-            self._measuring = Measuring(lab.folder, lab.experiment(context.partition_key), pool)
-        return self._measuring
-
-    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
-        self._measuring = None
-        self._held.close()

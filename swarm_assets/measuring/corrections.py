@@ -28,10 +28,11 @@ from swarm_assets.measuring.correction_format import (
     to_document,
 )
 from swarm_assets.measuring.picture_marks import PictureMarks
+from swarm_assets.measuring.versions import Caches
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
-from swarm_assets.store.cache import Cache, key_of
+from swarm_assets.store.cache import key_of
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
@@ -213,7 +214,9 @@ class Corrections:
                     f"{path}: {record}, which says where this mask lies on the scan, is missing. "
                     "Copy the whole corrections folder, or move the mask out of it."
                 )
-            edit = imagej.read_edit(Cache.of(self.data), record, name["part"].lower(), path)
+            edit = imagej.read_edit(
+                Caches.of(self.data).features, record, name["part"].lower(), path
+            )
             if edit and saved.is_about(edit.key) and edit.name not in saved.masks_taken:
                 saved = replace(
                     saved,

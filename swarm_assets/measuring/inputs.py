@@ -7,8 +7,9 @@ from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Fingerprints
 from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.measuring.scans import picture_files
+from swarm_assets.measuring.versions import code_version
 from swarm_assets.sheets.reading import find_sheet
-from swarm_assets.store.cache import code_version, key_of
+from swarm_assets.store.cache import key_of
 from swarm_assets.store.database import select
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder

@@ -1,65 +1,76 @@
-"""Bringing the database and the overlays up to date with an experiment, and taking one out."""
+"""The last stage: the database and the overlays brought up to date. And taking results out."""
 
-import os
 import shutil
-import unicodedata
-from collections import Counter
-from pathlib import Path
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from swarm_assets.measuring import rows, tables
+from swarm_assets.measuring import tables
 from swarm_assets.measuring.inputs import record_published
-from swarm_assets.measuring.results import PICTURES
-from swarm_assets.measuring.series import kinetics_key
-from swarm_assets.measuring.stages import Measuring
+from swarm_assets.measuring.pictures import remove_pictures, update_pictures
+from swarm_assets.measuring.stages.batch import Batch
+from swarm_assets.measuring.stored import StoredPlate
+from swarm_assets.measuring.upgrade import upgrade_tables
+from swarm_assets.measuring.versions import code_version
+from swarm_assets.store.cache import drop_other_versions, key_of
 from swarm_assets.store.database import Publication, identifier, publishing, select
-from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.outputs import place_files
 from swarm_assets.store.progress import progress
 
 _PLATES_AT_ONCE = 250
 
 
-class Changes(NamedTuple):
+class Published(NamedTuple):
+    """How many plates were written and removed."""
+
     written: int
     removed: int
+    data_version: str
 
 
-def publish(measuring: Measuring) -> Changes:
+def publish(batch: Batch) -> Published:
     """Write the rows of the plates that are new or changed. If none is, nothing is touched."""
-    folder, experiment = measuring.folder, measuring.experiment.id
+    from swarm_assets.measuring import rows  # polars takes a fifth of a second to import.
+
+    folder, experiment = batch.inputs.folder, batch.inputs.experiment.id
+    upgrade_tables(folder)
     published = select(folder, "plates", "plate_id, result_key", experiment=experiment)
     old = {row["plate_id"]: row["result_key"] for row in published}
-    new = {plate.plate_id: rows.row_key(measuring, plate) for plate in measuring.plates}
-    changed = [p for p in measuring.plates if old.get(p.plate_id) != new[p.plate_id]]
+    version = code_version()
+    new = {plate.plate_id: f"{version}-{_row_key(batch, plate)}" for plate in batch.plates}
+    changed = [plate for plate in batch.plates if old.get(plate.plate_id) != new[plate.plate_id]]
     stale = [plate_id for plate_id, key in old.items() if new.get(plate_id) != key]
-    whole = rows.experiment_rows(measuring)
+    whole = rows.experiment_rows(batch)
+    differs = any(
+        _contents(select(folder, name, experiment=experiment)) != _contents(frame.to_dicts())
+        for name, frame in whole.items()
+    )
 
-    unwanted = _copy_pictures(measuring, {plate.plate_id for plate in changed})
-    if changed or stale or any(_differ(folder, experiment, *each) for each in whole.items()):
+    update_pictures(batch, {plate.plate_id for plate in changed})
+    if changed or stale or differs:
         with publishing(folder) as database, progress("Publishing", len(changed)) as advance:
             for table in tables.BY_PLATE:
                 database.declare(table)
             _delete_plates(database, stale)
             for start in range(0, len(changed), _PLATES_AT_ONCE):
-                batch = changed[start : start + _PLATES_AT_ONCE]
-                batch_rows = rows.plate_rows(measuring, batch)
+                some = {p: new[p.plate_id] for p in changed[start : start + _PLATES_AT_ONCE]}
+                frames = rows.plate_rows(batch, some)
                 for table in tables.BY_PLATE:
-                    database.insert(table, batch_rows.get(table.name, []))
-                for _ in batch:
+                    database.insert(table, frames[table.name])
+                for _ in some:
                     advance()
             for table in tables.BY_EXPERIMENT:
                 database.replace(table, whole[table.name], experiment=experiment)
-    for path in unwanted:
-        path.unlink(missing_ok=True)
-    record_published(folder, experiment, "" if measuring.failures else measuring.fingerprint)
-    measuring.cache.drop_other_versions()
-    return Changes(len(changed), len(old.keys() - new.keys()))
+    record_published(folder, experiment, "" if batch.failures else batch.inputs.fingerprint)
+    drop_other_versions(batch.inputs.caches)
+    data_version = key_of(new, batch.rejected)
+    return Published(len(changed), len(old.keys() - new.keys()), data_version)
 
 
 def withdraw(folder: DataFolder, experiment: str) -> int:
-    """Remove an experiment's rows, from every table, and its reports. Returns its plate count."""
+    """Remove an experiment's rows, and the files that we wrote for it. Returns its plate count."""
     plates = select(folder, "plates", "plate_id", experiment=experiment)
+    _remove_reports(folder, experiment)
     if folder.database.exists():
         with publishing(folder) as database:
             _delete_plates(database, [row["plate_id"] for row in plates])
@@ -69,10 +80,29 @@ def withdraw(folder: DataFolder, experiment: str) -> int:
                 database.session.execute(
                     f"DELETE FROM {identifier(name)} WHERE experiment = ?", [experiment]
                 )
-    for outputs in (folder.reports / experiment, folder.derived_from(experiment)):
-        if outputs.exists():
-            shutil.rmtree(outputs)
+    if folder.derived_from(experiment).exists():
+        shutil.rmtree(folder.derived_from(experiment))
     return len(plates)
+
+
+def _remove_reports(folder: DataFolder, experiment: str) -> None:
+    place = folder.reports / experiment
+    remove_pictures(folder, experiment)
+    place_files(place / "figures", {})
+    (place / "report.html").unlink(missing_ok=True)
+    for emptied in sorted(place.glob("**/"), reverse=True):
+        with suppress(OSError):
+            emptied.rmdir()
+
+
+def _contents(rows: list[dict[str, Any]]) -> set[frozenset[object]]:
+    return {frozenset(row.items()) for row in rows}
+
+
+def _row_key(batch: Batch, plate: StoredPlate) -> str:
+    """Changes when any of the plate's rows does."""
+    failure = batch.failures.get(plate.plate_id)
+    return key_of(plate.result_key, plate.circumstances, failure and failure.reason)
 
 
 def _delete_plates(database: Publication, plate_ids: list[str]) -> None:
@@ -81,40 +111,3 @@ def _delete_plates(database: Publication, plate_ids: list[str]) -> None:
     database.session.execute("CREATE TEMP TABLE _stale AS SELECT unnest(?) AS id", [plate_ids])
     for table in tables.BY_PLATE:
         database.session.execute(f"DELETE FROM {table.name} WHERE plate_id IN (FROM _stale)")
-
-
-def _differ(folder: DataFolder, experiment: str, table: str, wanted: list[rows.Row]) -> bool:
-    def contents(each: list[rows.Row]) -> Counter[frozenset[object]]:
-        return Counter(frozenset(row.items()) for row in each)
-
-    return contents(select(folder, table, experiment=experiment)) != contents(wanted)
-
-
-def _copy_pictures(measuring: Measuring, changed: set[str]) -> list[Path]:
-    """Copy out of the cache what is changed or missing. Returns the pictures no plate has now."""
-    root, cache = measuring.folder.root, measuring.cache
-    present = set()
-    for kind in (*PICTURES, "kymograph"):
-        for parent, _, names in os.walk(root / "reports" / measuring.experiment.id / f"{kind}s"):
-            within = Path(parent).relative_to(root).as_posix()
-            present |= {f"{within}/{name}" for name in names}
-    wanted = [
-        (rows.picture_path(plate, kind), kind, plate.result_key, plate.plate_id in changed)
-        for plate in measuring.plates
-        if plate.plate_id not in measuring.failures
-        for kind in PICTURES
-    ]
-    wanted += [
-        (rows.kymograph_path(track), "kymographs", kinetics_key(track), bool(changed))
-        for track in measuring.followed
-    ]
-    for path, kind, key, is_changed in wanted:
-        if (is_changed or path not in present) and (content := cache.read(kind, key)):
-            write_atomically(root / path, content, durable=False)
-    # Compared loosely, as some systems change the case or the accents of a name.
-    kept = {_loose(path) for path, *_ in wanted}
-    return [root / path for path in present if _loose(path) not in kept]
-
-
-def _loose(path: str) -> str:
-    return unicodedata.normalize("NFC", path).casefold()

@@ -4,9 +4,13 @@ import hashlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
+from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
 from swarm_assets.models.plate_net import BUNDLED_ONNX
+from swarm_assets.plates import flatten
+from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.files import write_atomically
@@ -21,6 +25,21 @@ ONNX_FILE = "model.onnx"
 WEIGHTS_FILE = "model.safetensors"
 
 
+class Finder(Protocol):
+    def find_plates(self, rgb: ByteArray) -> list[Plate]:
+        """Every plate in a picture, in reading order."""
+
+    def locate(self, plate: Plate) -> Plate:
+        """A plate that was cut by hand, as if it had been found."""
+
+
+class _WallFinder:
+    find_plates = staticmethod(flatten.find_plates)
+
+    def locate(self, plate: Plate) -> Plate:
+        return plate
+
+
 @dataclass(frozen=True)
 class PlateModel:
     """A model that can be sent to a worker.
@@ -32,6 +51,14 @@ class PlateModel:
     name: str
     identity: str
     networks: tuple[tuple[str, Path], ...] = ()
+
+    @property
+    def finder_identity(self) -> str:
+        """Models that find dishes by their walls share what they found."""
+        return "walls"
+
+    def finder(self) -> Finder:
+        return _WallFinder()
 
     def segmenter(self) -> Segmenter:
         """Loaded once in each process."""

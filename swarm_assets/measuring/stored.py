@@ -1,20 +1,25 @@
 """One plate of an experiment: what identifies it, and the way to its cached view and masks."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from swarm_assets.arrays import ByteArray
+from swarm_assets.arrays import Array, BoolArray, ByteArray
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import PlateKey, digest
 from swarm_assets.measuring.scans import Scan
 from swarm_assets.measuring.segmenters import PlateModel
-from swarm_assets.measuring.views import Found, load_plate, read_pixels
+from swarm_assets.measuring.versions import Caches
+from swarm_assets.measuring.views import Found, load_plate, read_pixels, read_shape
 from swarm_assets.plates.correction import Correction, correct_plate, correct_segmentation
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
-from swarm_assets.plates.segmentation import Segmentation
-from swarm_assets.store.cache import Cache, key_of
+from swarm_assets.plates.scale import Scale
+from swarm_assets.plates.segmentation import Colony, Segmentation
+from swarm_assets.store.cache import WENT, Cache, key_of, to_json
+
+_NO_SCALE = Scale()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,7 @@ class StoredPlate:
     order, and `refined_key` names the segmentation that the neighbouring frames helped with.
     """
 
-    cache: Cache
+    caches: Caches
     model: PlateModel
     experiment: str
     scan: Scan
@@ -38,6 +43,7 @@ class StoredPlate:
     step: int = 0
     correction: Correction | None = None
     refined_key: str | None = None
+    scale: Scale = _NO_SCALE
 
     @property
     def plate_id(self) -> str:
@@ -59,6 +65,15 @@ class StoredPlate:
     def dish(self) -> Dish:
         return (self.correction and self.correction.dish) or self.found.dish
 
+    @property
+    def excluded(self) -> str | None:
+        return self.correction.excluded if self.correction else None
+
+    @property
+    def circumstances(self) -> tuple[object, ...]:
+        """What the plate's rows say that no cache key covers."""
+        return (*vars(self.scale).values(), self.series, self.step, self.hours, self.model.name)
+
     @cached_property
     def view_key(self) -> str:
         """Changes when `plate()` does."""
@@ -72,12 +87,17 @@ class StoredPlate:
         """Changes when the model's answer for this frame alone does."""
         return key_of(self.view_key, self.model.identity)
 
+    @property
+    def masks_key(self) -> str:
+        """Changes when `machine_segmentation()` does."""
+        return self.refined_key or self.model_key
+
     @cached_property
     def result_key(self) -> str:
         """Changes when the measurements or the overlay do."""
         correction = self.correction and digest(self.correction)
         flags = self.found.dish.flags + self.found.inoculum.flags
-        return key_of(self.refined_key or self.model_key, correction, self.position, flags)
+        return key_of(self.masks_key, correction, self.position, flags)
 
     def with_correction(self, correction: Correction) -> "StoredPlate":
         """The same plate under another correction, which need not have been saved."""
@@ -89,7 +109,7 @@ class StoredPlate:
         return read_pixels(self.scan, self.frame)
 
     def machine_plate(self) -> Plate:
-        return load_plate(self.cache, self.scan, self.frame, self.found)
+        return load_plate(self.caches.dishes, self.model, self.scan, self.frame, self.found)
 
     def plate(self) -> Plate:
         """With a person's dish and centre, if any."""
@@ -100,22 +120,22 @@ class StoredPlate:
 
     def frame_segmentation(self, plate: Plate | None = None) -> Segmentation:
         """What the model makes of `plate()` on its own. Pass that, if it is at hand."""
-        if known := read_segmentation(self.cache, self.model_key):
+        if known := read_segmentation(self.caches.masks, self.model_key):
             return known
         try:
             segment = self.model.segmenter()
         except Exception as error:
             raise UserError(f"The model {self.model.name} cannot be loaded: {error}") from error
-        write_segmentation(self.cache, self.model_key, segment(plate or self.plate()))
+        write_segmentation(self.caches.masks, self.model_key, segment(plate or self.plate()))
         return self.frame_segmentation(plate)
 
     def machine_segmentation(self, plate: Plate | None = None) -> Segmentation:
         """The machine's last word on `plate()`: in a series, with the neighbouring frames' help."""
         if self.refined_key is None:
             return self.frame_segmentation(plate)
-        if known := read_segmentation(self.cache, self.refined_key):
+        if known := read_segmentation(self.caches.masks, self.refined_key):
             return known
-        raise UserError(f"{self.file}: a cached result has just gone. Run this again.")
+        raise UserError(f"{self.file}: {WENT}")
 
     def segmentation(self, plate: Plate | None = None) -> Segmentation:
         """With a person's outline and boundaries, if any."""
@@ -129,27 +149,28 @@ def read_segmentation(cache: Cache, key: str) -> Segmentation | None:
     arrays = cache.read_arrays("masks", key)
     if arrays is None:
         return None
-    colony = np.unpackbits(arrays["colony"], count=VIEW_SIZE**2).view(bool).reshape(VIEW_SIZE, -1)
-    return Segmentation(
-        colony,
-        arrays["boundaries_px"].astype(float),
-        tuple(arrays["flags"].tolist()),
-        float(arrays["doubt"]),
+
+    def shape(name: object) -> tuple[BoolArray, Array]:
+        mask = np.unpackbits(arrays[f"mask{name}"], count=VIEW_SIZE**2).view(bool)
+        return mask.reshape(VIEW_SIZE, -1), arrays[f"boundaries_px{name}"].astype(float)
+
+    flags, doubt, countable, listed = json.loads(arrays["document"].tobytes())
+    parts = tuple(
+        Colony(number, read_shape(Inoculum, centre), *shape(number), touches)
+        for number, centre, touches in listed
     )
+    return Segmentation(*shape(""), tuple(flags), doubt, parts, countable)
 
 
-def write_segmentation(cache: Cache, key: str, segmentation: Segmentation) -> None:
-    arrays = {
-        "colony": np.packbits(segmentation.colony),
-        "boundaries_px": segmentation.boundaries_px.astype(np.float32),
-        "flags": np.array(segmentation.flags, str),
-        "doubt": segmentation.doubt,
-    }
+def write_segmentation(cache: Cache, key: str, found: Segmentation) -> None:
+    listed = [(part.number, vars(part.centre), part.touches_neighbour) for part in found.parts]
+    document = to_json([found.flags, found.doubt, found.countable, listed])
+    arrays: dict[str, Array] = {"document": np.frombuffer(document, np.uint8)}
+    shapes = [(str(part.number), part.mask, part.boundaries_px) for part in found.parts]
+    for name, mask, boundaries_px in [("", found.colony, found.boundaries_px), *shapes]:
+        arrays[f"mask{name}"] = np.packbits(mask)
+        arrays[f"boundaries_px{name}"] = boundaries_px.astype(np.float32)
     cache.write_arrays("masks", key, arrays)
-
-
-def segment(stored: StoredPlate) -> None:
-    stored.frame_segmentation()
 
 
 def _circles(shape: Dish | Inoculum) -> tuple[float | str, ...]:

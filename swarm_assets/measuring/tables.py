@@ -1,27 +1,49 @@
-"""The tables that measuring publishes."""
+"""The tables that measuring publishes. Measured columns are declared where they are computed.
 
+`python -m swarm_assets.measuring.tables > docs/columns.md` writes their page of the docs.
+"""
+
+import re
+from collections.abc import Iterable
+
+from swarm_assets.plates.features import Features, Profile
+from swarm_assets.plates.kinetics import Kinetics, Phase
+from swarm_assets.plates.quantities import Declared, Quantity, Unit, declared_in
+from swarm_assets.plates.rings import Ring
+from swarm_assets.plates.sectors import Sector, SectorRing
 from swarm_assets.store.database import Column, Table
 
+_PAGE_OPENING = (
+    "Every column of the plate [tables](tables.md), written by `python -m"
+    " swarm_assets.measuring.tables > docs/columns.md`. A column in cm is its twin in pixels over"
+    " the [scale](commands.md#scale), and is null without one."
+)
+_SQL_TYPES = {float: "DOUBLE", int: "INTEGER", bool: "BOOLEAN", str: "VARCHAR"}
+_UNIT_WORDS = {
+    Unit.NONE: {"px": ""},
+    Unit.HOURS: {"px": ", in hours"},
+    Unit.LENGTH: {"px": ", in pixels of the scan", "cm": ", in cm"},
+    Unit.AREA: {"px": ", in square pixels of the scan", "cm": ", in cm²"},
+    Unit.SPEED: {"px": ", in pixels an hour", "cm": ", in cm an hour"},
+}
 
-def _length(name: str, meaning: str, sql_type: str = "DOUBLE") -> list[Column]:
+
+def _columns(quantities: Iterable[Declared]) -> list[Column]:
+    """A length, an area or a speed comes twice: in pixels, and in cm."""
     return [
-        Column(f"{name}_px", sql_type, f"{meaning}, in pixels of the scan."),
-        Column(f"{name}_cm", sql_type, f"{meaning}, in cm; null without a scale."),
+        Column(
+            each.column("cm" if length_unit == "cm" else "px"),
+            _SQL_TYPES[each.kind],
+            f"{each.quantity.definition}{words}{'; null without a scale' * (length_unit == 'cm')}"
+            f"{'. A lower bound at the rim' * each.quantity.bounded}.",
+        )
+        for each in quantities
+        for length_unit, words in _UNIT_WORDS[each.quantity.unit].items()
     ]
 
 
-def _area(name: str, meaning: str) -> list[Column]:
-    return [
-        Column(f"{name}_px", "DOUBLE", f"{meaning}, in square pixels of the scan."),
-        Column(f"{name}_cm2", "DOUBLE", f"{meaning}, in cm²; null without a scale."),
-    ]
-
-
-def _speed(name: str, meaning: str) -> list[Column]:
-    return [
-        Column(f"{name}_px_per_h", "DOUBLE", f"{meaning}, in pixels an hour."),
-        Column(f"{name}_cm_per_h", "DOUBLE", f"{meaning}, in cm an hour; null without a scale."),
-    ]
+def _scaled(name: str, definition: str, unit: Unit = Unit.LENGTH) -> list[Column]:
+    return _columns([Declared(name, float, Quantity(definition, unit))])
 
 
 def _point(name: str, meaning: str) -> list[Column]:
@@ -31,18 +53,22 @@ def _point(name: str, meaning: str) -> list[Column]:
     ]
 
 
+_OF_DISH = _columns(each for each in declared_in(Features) if each.quantity.of_dish)
+_OF_COLONY = _columns(each for each in declared_in(Features) if not each.quantity.of_dish)
+_INOCULUM = [
+    *_point("inoculum", "Centre of the colony, about which it is traced"),
+    *_scaled("inoculum_radius_px", "Radius of the inoculum spot, if one is seen"),
+]
 _EXPERIMENT = Column("experiment", "VARCHAR", "The experiment's id.")
 _FILE = Column("file", "VARCHAR", "Path within the experiment's folder, with forward slashes.")
 _PLATE = Column("plate_id", "VARCHAR", "The plate: experiment/file#frame.position.")
 _POSITION = Column("position", "INTEGER", "The dish's place on the bed, from 1 in reading order.")
 _SERIES = Column("series", "VARCHAR", "The film, or the name of a series; null for one picture.")
-_RING = Column("ring", "INTEGER", "Ring number, from 1 next to the inoculum spot.")
-_DIRECTION = Column("direction_deg", "DOUBLE", "Middle of the 45° sector; 0 is +x and 90 is +y.")
-_ANGLES = Column("angles_used", "INTEGER", "Degrees at which both of the ring's boundaries exist.")
+COLONY = Column("colony", "INTEGER", "The colony, from 1 in reading order of the centres.")
 
 PLATES = Table(
     "plates",
-    "One row for each dish in each frame.",
+    "One row for each dish in each frame. What describes one colony is null if it has several.",
     [
         _PLATE,
         _EXPERIMENT,
@@ -55,35 +81,17 @@ PLATES = Table(
         Column("status", "VARCHAR", "ok; review, if it has any flag; failed, with no numbers."),
         Column("flags", "VARCHAR", "Reasons to look at the plate, joined by '; '; null if none."),
         Column("excluded", "VARCHAR", "A person's reason to leave the plate out; null if kept."),
-        *_area("colony_area", "Area of the colony (a lower bound if it reached the rim)"),
-        Column("coverage", "DOUBLE", "Share of the visible agar that is colony, from 0 to 1."),
-        Column("reached_rim", "BOOLEAN", "Whether the colony touches the end of the visible agar."),
-        Column("ring_count", "INTEGER", "Rings found, complete or not."),
-        Column("complete_ring_count", "INTEGER", "Rings that go all the way round, off the rim."),
-        *_length("max_ring_width", "Largest mean width among the complete rings, if any"),
-        Column(
-            "boundary_count", "INTEGER", "Commonest count of lines along a ray, with the spot's."
-        ),
-        *_length("paper_max_ring_width", "Widest ring by the paper's omitted-columns rule"),
-        Column("paper_angles_used", "INTEGER", "Degrees that the paper's rule keeps, of 360."),
-        *_length("mean_radius", "Mean distance from the inoculum to the colony's edge"),
-        *_length("max_radius", "Greatest distance from the inoculum to the colony's edge"),
-        *_length("equivalent_radius", "Radius of a disc with the colony's area"),
-        *_length("perimeter", "Length of the colony's outline"),
-        Column("circularity", "DOUBLE", "4π × area / perimeter²: 1 for a disc, less if lobed."),
-        *_length("feret_min", "Narrowest calliper width of the colony"),
-        *_length("feret_max", "Widest calliper width of the colony"),
-        Column("lopsidedness", "DOUBLE", "Inoculum to centroid, over the equivalent radius."),
-        Column("lopsided_direction_deg", "DOUBLE", "Towards the centroid; 0 is +x and 90 is +y."),
+        Column("vessel", "VARCHAR", "round, square, well, or none if no rim is in the picture."),
+        Column("colony_count", "INTEGER", "Colonies on the dish; null for ordinary plating."),
+        *_OF_DISH,
+        *_OF_COLONY,
         *_point("dish", "Centre of the dish"),
-        Column("dish_outer_radius_px", "DOUBLE", "Radius of the dish's outer wall, in pixels."),
+        Column("dish_outer_radius_px", "DOUBLE", "Radius, or half the long side, of the wall."),
         *_point("agar", "Centre of the agar seen clear of the wall"),
         Column("agar_radius_px", "DOUBLE", "Radius of the agar clear of the wall, in pixels."),
-        *_area("agar_area", "Area of the agar that is in the picture"),
-        *_point("inoculum", "Centre of the inoculum"),
-        *_length("inoculum_radius", "Radius of the inoculum spot (0 if none is seen)"),
+        *_INOCULUM,
         Column("px_per_cm", "DOUBLE", "Scale, in pixels per cm; null if it is not known."),
-        Column("scale_source", "VARCHAR", "dish_mm or dpi (as stated), file_tag, or null."),
+        Column("scale_source", "VARCHAR", "dish_mm, dpi, px_per_mm, ruler, file_tag or null."),
         Column("model", "VARCHAR", "The model and version that segmented the plate."),
         Column("doubt", "DOUBLE", "How unsure the model is, from 0 to 1."),
         Column("corrected", "BOOLEAN", "Whether a person changed the dish, centre or any line."),
@@ -95,101 +103,69 @@ PLATES = Table(
         Column("result_key", "VARCHAR", "Hash of all that the plate's rows were computed from."),
     ],
 )
+COLONIES = Table(
+    "colonies",
+    "One row for each colony of each plate.",
+    [
+        _PLATE,
+        COLONY,
+        *_scaled("area_px", "Area of the colony, as colony_area in plates", Unit.AREA),
+        *_OF_COLONY,
+        *_INOCULUM,
+        Column("touches_neighbour", "BOOLEAN", "Whether it has met another colony."),
+        *(column for column in _OF_DISH if column.name == "reached_rim"),
+    ],
+)
 RINGS = Table(
     "rings",
     "One row for each ring: the band between two neighbouring boundaries.",
-    [
-        _PLATE,
-        _RING,
-        *_length("mean_width", "Mean width over the angles used"),
-        *_length("sd_width", "Standard deviation of the width over the angles used"),
-        *_length("mean_radius", "Mean radius of the ring's outer boundary"),
-        _ANGLES,
-        Column("complete", "BOOLEAN", "Whether it goes all the way round without meeting the rim."),
-        *_length("paper_mean_width", "Mean width at the angles with the usual boundary count"),
-        *_length("paper_sd_width", "Standard deviation of the width at those angles"),
-    ],
+    [_PLATE, COLONY, *_columns(declared_in(Ring))],
 )
 TRACES = Table(
     "traces",
     "One row for each degree at which a line was found.",
     [
         _PLATE,
+        COLONY,
         Column("trace", "VARCHAR", "inoculum, boundary_1, boundary_2, …, or colony_edge."),
         Column("angle_deg", "INTEGER", "Degrees about the inoculum; 0 is +x and 90 is +y."),
-        *_length("radius", "Distance from the inoculum"),
+        *_scaled("radius_px", "Distance from the inoculum"),
     ],
 )
 PROFILES = Table(
     "profiles",
     "The radial intensity profile: one row for each band about the inoculum.",
-    [
-        _PLATE,
-        *_length("radius", "Middle of the band"),
-        Column("mean_intensity", "DOUBLE", "Mean grey level of the band, from 0 (black) to 1."),
-        Column("sd_intensity", "DOUBLE", "Standard deviation of the grey level in the band."),
-        Column("colony_share", "DOUBLE", "Share of the band's agar that is colony, from 0 to 1."),
-    ],
+    [_PLATE, COLONY, *_columns(declared_in(Profile))],
 )
 SECTORS = Table(
     "sectors",
     "The colony by direction: one row for each of eight sectors about the inoculum.",
-    [
-        _PLATE,
-        _DIRECTION,
-        *_length("mean_radius", "Mean distance to the colony's edge in the sector"),
-        *_area("area", "Area of the colony in the sector"),
-        Column("reached_rim", "BOOLEAN", "Whether the colony touches the rim in the sector."),
-    ],
+    [_PLATE, COLONY, *_columns(declared_in(Sector))],
 )
 SECTOR_RINGS = Table(
     "sector_rings",
     "One row for each ring in each sector.",
-    [
-        _PLATE,
-        _DIRECTION,
-        _RING,
-        *_length("mean_width", "Mean width of the ring in the sector"),
-        *_length("mean_radius", "Mean radius of its outer boundary in the sector"),
-        _ANGLES,
-    ],
+    [_PLATE, COLONY, *_columns([declared_in(Sector)[0], *declared_in(SectorRing)])],
 )
 KINETICS = Table(
     "kinetics",
-    "One row for each dish of a series. What the frames cannot tell is null.",
+    "One row for each colony of each dish of a series. What the frames cannot tell is null.",
     [
         _EXPERIMENT,
         _SERIES,
         _POSITION,
+        COLONY,
         Column("plate_id", "VARCHAR", "The dish in its last frame, for joining to samples."),
-        Column("frames", "INTEGER", "Frames in which the dish was measured."),
-        Column("lag_h", "DOUBLE", "Time at which the front first leaves the spot, in hours."),
-        *_speed("speed", "Mean speed of the front from the end of the lag until the rim"),
-        *_speed("swarming_speed", "Speed of the front while it moves"),
-        Column("period_h", "DOUBLE", "One swarming and one consolidation phase, in hours."),
-        Column("swarming_h", "DOUBLE", "Length of a swarming phase, in hours."),
-        Column("consolidation_h", "DOUBLE", "Length of a consolidation phase, in hours."),
-        Column("cycles", "INTEGER", "Cycles of swarming and consolidation seen."),
-        Column("time_to_rim_h", "DOUBLE", "Time at which the colony reaches the rim, in hours."),
-        Column("time_to_cover_h", "DOUBLE", "Time at which it has covered the agar, in hours."),
-        Column("frames_fitted", "INTEGER", "Frames used for the speed, which ends at the rim."),
+        Column("frames", "INTEGER", "Frames in which it was measured."),
+        *_columns(declared_in(Kinetics)),
         Column("notes", "VARCHAR", "Why values are null, joined by '; '."),
         Column("kymograph", "VARCHAR", "Picture of frames (down) by radius; in the data folder."),
     ],
 )
 PHASES = Table(
     "phases",
-    "One row for each phase of a dish's growth.",
-    [
-        _EXPERIMENT,
-        _SERIES,
-        _POSITION,
-        Column("kind", "VARCHAR", "lag, swarming or consolidation."),
-        Column("start_h", "DOUBLE", "Start of the phase, in hours."),
-        Column("end_h", "DOUBLE", "End of the phase, in hours."),
-        *_length("start_radius", "Radius of the front at the start"),
-        *_length("end_radius", "Radius of the front at the end"),
-    ],
+    "One row for each phase of a colony's growth.",
+    [_EXPERIMENT, _SERIES, _POSITION, COLONY, *_columns(declared_in(Phase))],
 )
 SCANS = Table(
     "scans",
@@ -210,5 +186,26 @@ REJECTED_FILES = Table(
     [_EXPERIMENT, _FILE, Column("reason", "VARCHAR", "The cause, and the way out.")],
 )
 
-BY_PLATE = (PLATES, RINGS, TRACES, PROFILES, SECTORS, SECTOR_RINGS)
+BY_PLATE = (PLATES, COLONIES, RINGS, TRACES, PROFILES, SECTORS, SECTOR_RINGS)
 BY_EXPERIMENT = (KINETICS, PHASES, SCANS, REJECTED_FILES)
+
+
+def columns_page() -> str:
+    lines = ["# Columns", "", _PAGE_OPENING]
+    for table in (*BY_PLATE, *BY_EXPERIMENT):
+        lines += ["", f"## {table.name}", "", table.comment, ""]
+        lines += ["| Column | Type | Definition |", "|---|---|---|"]
+        for name, sql_type, comment in table.columns:
+            if name == in_pixels(name):
+                twins = [f"`{c.name}`" for c in table.columns if in_pixels(c.name) == name]
+                lines.append(f"| {', '.join(twins)} | {sql_type.lower()} | {comment} |")
+    return "\n".join(lines) + "\n"
+
+
+def in_pixels(name: str) -> str:
+    """The column that one in cm is worked out from; any other's own name."""
+    return re.sub(r"(?<!_per)_cm2?", "_px", name)
+
+
+if __name__ == "__main__":
+    print(columns_page(), end="")

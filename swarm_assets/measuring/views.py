@@ -1,9 +1,9 @@
 """Finding the dishes of a scan, and keeping each one's view so that the scan is decoded once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import cv2
 import imagecodecs
@@ -12,7 +12,9 @@ import numpy as np
 from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.scans import STILL_COPYING, Scan
-from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
+from swarm_assets.measuring.segmenters import PlateModel
+from swarm_assets.plates.flatten import cut_plate
+from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
 from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.listing import lost_source
@@ -20,6 +22,7 @@ from swarm_assets.store.workers import Failure
 
 NO_DISH = "no dish was found in it. The rim has to be in the picture."
 _COLOUR_QUALITY = 92
+Shape = TypeVar("Shape", Dish, Inoculum)
 
 
 class Found(NamedTuple):
@@ -31,8 +34,11 @@ class Found(NamedTuple):
 
     @classmethod
     def read(cls, document: list[dict[str, Any]]) -> "Found":
-        dish, inoculum = ({**part, "flags": tuple(part["flags"])} for part in document)
-        return cls(Dish(**dish), Inoculum(**inoculum))
+        return cls(read_shape(Dish, document[0]), read_shape(Inoculum, document[1]))
+
+
+def read_shape(kind: Callable[..., Shape], document: dict[str, Any]) -> Shape:
+    return kind(**document | {"flags": tuple(document["flags"])})
 
 
 @dataclass(frozen=True)
@@ -44,18 +50,21 @@ class Located:
     fault: str | None = None
 
 
-def read_located(cache: Cache, scan: Scan) -> Located | None:
-    document = cache.read_json("dishes", scan.sha256)
+def dishes_key(model: PlateModel, scan: Scan) -> str:
+    return key_of(scan.sha256, model.finder_identity)
+
+
+def read_located(cache: Cache, model: PlateModel, scan: Scan) -> Located | None:
+    document = cache.read_json("dishes", dishes_key(model, scan))
     if document is None:
         return None
     frames = [list(map(Found.read, frame)) for frame in document.get("frames", ())]
     return Located(frames, document.get("dpi"), document.get("fault"))
 
 
-def locate(cache: Cache, scan: Scan) -> Failure | None:
+def locate(cache: Cache, model: PlateModel, scan: Scan) -> Failure | None:
     """Cache a file's dishes and their views."""
-    from swarm_assets.plates.flatten import find_plates
-
+    find_plates = model.finder().find_plates
     frames: list[list[Any]] = []
     keys = []
     try:
@@ -64,7 +73,7 @@ def locate(cache: Cache, scan: Scan) -> Failure | None:
                 plates = find_plates(rgb)
                 del rgb
                 frames.append([Found(plate.dish, plate.inoculum).document() for plate in plates])
-                keys += [_write_view(cache, scan, frame, plate) for plate in plates]
+                keys += [_write_view(cache, model, scan, frame, plate) for plate in plates]
         document = {"frames": frames, "dpi": picture.dpi} if any(frames) else {"fault": NO_DISH}
     except UnreadableError as error:
         document = {"fault": str(error)}
@@ -74,7 +83,7 @@ def locate(cache: Cache, scan: Scan) -> Failure | None:
             for key in keys:
                 cache.discard("views", key)
             return Failure(STILL_COPYING)
-    cache.write_json("dishes", scan.sha256, document)
+    cache.write_json("dishes", dishes_key(model, scan), document)
     return None
 
 
@@ -85,39 +94,51 @@ def read_pixels(scan: Scan, frame: int) -> ByteArray:
         return read_scan(scan.path, frame)
 
 
-def load_plate(cache: Cache, scan: Scan, frame: int, found: Found) -> Plate:
-    key = _view_key(scan, frame, found.dish)
+def load_plate(cache: Cache, model: PlateModel, scan: Scan, frame: int, found: Found) -> Plate:
+    key = _view_key(model, scan, frame, found.dish)
     view = cache.read_arrays("views", key)
     if view is None:
-        from swarm_assets.plates.flatten import cut_plate
-
-        _write_view(cache, scan, frame, cut_plate(read_pixels(scan, frame), *found))
-        return load_plate(cache, scan, frame, found)
-    unpacked = imagecodecs.zstd_decode(view["grey"].tobytes())
-    steps = np.frombuffer(unpacked, np.uint8).reshape(VIEW_SIZE, -1)
-    grey = steps.cumsum(axis=1, dtype=np.uint8)
+        plate = model.finder().locate(cut_plate(read_pixels(scan, frame), *found))
+        _write_view(cache, model, scan, frame, plate)
+        return load_plate(cache, model, scan, frame, found)
     colour = np.asarray(cv2.imdecode(view["colour"], cv2.IMREAD_COLOR_RGB))
+    growth = _unpacked(view["growth"], 2) if "growth" in view else None
     width_px, height_px = view["scan_size_px"].tolist()
-    return Plate(found.dish, found.inoculum, grey, colour, width_px, height_px)
+    return Plate(
+        found.dish, found.inoculum, _unpacked(view["grey"]), colour, width_px, height_px, growth
+    )
 
 
-def _view_key(scan: Scan, frame: int, dish: Dish) -> str:
-    circle_px = float(dish.x_px), float(dish.y_px), float(dish.outer_radius_px)
-    return key_of(scan.sha256, frame, circle_px)
+def _view_key(model: PlateModel, scan: Scan, frame: int, dish: Dish) -> str:
+    """Without the agar, which the frames of a series settle after their views are cut."""
+    wall = {name: value for name, value in geometry_of(dish).items() if "agar" not in name}
+    return key_of(dishes_key(model, scan), frame, wall)
 
 
-def _write_view(cache: Cache, scan: Scan, frame: int, plate: Plate) -> str:
-    """The grey view, which is measured, is kept exactly: as small as a PNG, and quicker."""
-    key = _view_key(scan, frame, plate.dish)
-    steps = np.diff(plate.grey, axis=1, prepend=np.uint8(0))
+def _write_view(cache: Cache, model: PlateModel, scan: Scan, frame: int, plate: Plate) -> str:
+    """What is measured, the grey view and the growth map, is kept exactly."""
+    key = _view_key(model, scan, frame, plate.dish)
     bgr = cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR)
     view = {
-        "grey": np.frombuffer(imagecodecs.zstd_encode(steps.tobytes(), level=1), np.uint8),
+        "grey": _packed(plate.grey),
         "colour": cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _COLOUR_QUALITY])[1],
         "scan_size_px": [plate.scan_width_px, plate.scan_height_px],
     }
+    if plate.growth is not None:
+        view["growth"] = _packed(plate.growth)
     cache.write_arrays("views", key, view)
     return key
+
+
+def _packed(image: ByteArray) -> ByteArray:
+    """As small as a PNG, and quicker."""
+    steps = np.diff(image, axis=1, prepend=np.uint8(0))
+    return np.frombuffer(imagecodecs.zstd_encode(steps.tobytes(), level=1), np.uint8)
+
+
+def _unpacked(packed: ByteArray, *channels: int) -> ByteArray:
+    steps = np.frombuffer(imagecodecs.zstd_decode(packed.tobytes()), np.uint8)
+    return steps.reshape(VIEW_SIZE, VIEW_SIZE, *channels).cumsum(axis=1, dtype=np.uint8)
 
 
 @contextmanager

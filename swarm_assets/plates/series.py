@@ -19,7 +19,7 @@ from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.front import Front
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
-from swarm_assets.plates.tracking import assign_positions, settle
+from swarm_assets.plates.tracking import by_position, settle
 
 SHRANK = "colony smaller than in the frame before"
 
@@ -35,13 +35,7 @@ def follow(
 
     This keeps every view in memory. `settle` and `refine` do not, given sequences that load lazily.
     """
-    found = [find_plates(frame) for frame in frames]
-    positions = assign_positions([[plate.dish for plate in plates] for plates in found])
-    tracks: dict[int, dict[int, Plate]] = {}
-    for frame, plates in enumerate(found):
-        for position, plate in zip(positions[frame], plates, strict=True):
-            tracks.setdefault(position, {})[frame] = plate
-    for position, track in sorted(tracks.items()):
+    for position, track in by_position([find_plates(frame) for frame in frames]).items():
         plates = list(track.values())
         plates = [
             replace(plate, dish=dish, inoculum=inoculum)

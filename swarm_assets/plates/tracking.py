@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from swarm_assets.plates.plate import Dish, Inoculum, Plate
 # In dish radii. Neighbours lie at least 2 apart.
 _SAME_DISH = 0.95
 _SAME_SPOT = 0.06
+
+
+class _HasDish(Protocol):
+    @property
+    def dish(self) -> Dish: ...
+
+
+OnDish = TypeVar("OnDish", bound=_HasDish)
 
 
 def assign_positions(dishes_by_frame: Sequence[Sequence[Dish]]) -> list[list[int]]:
@@ -57,6 +66,16 @@ def whole_bed(dishes_by_frame: Sequence[Sequence[Dish]]) -> tuple[list[Dish], li
 def _fills_a_gap(places: FloatArray, point: FloatArray) -> bool:
     """A dish where a row meets a column was missed so far; it is not one that was moved there."""
     return bool((np.abs(places - point) < _SAME_DISH / 2).any(axis=0).all())
+
+
+def by_position(frames: Sequence[Sequence[OnDish]]) -> dict[int, dict[int, OnDish]]:
+    """What was found on each frame's dishes, by position and then by frame."""
+    positions = assign_positions([[found.dish for found in frame] for frame in frames])
+    tracks: dict[int, dict[int, OnDish]] = {}
+    for index, frame in enumerate(frames):
+        for position, found in zip(positions[index], frame, strict=True):
+            tracks.setdefault(position, {})[index] = found
+    return dict(sorted(tracks.items()))
 
 
 def _bed_shift(places: FloatArray, here: FloatArray) -> FloatArray:

@@ -6,12 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring import StoredPlate, list_plates
 from swarm_assets.measuring.corrections import ConflictError, Corrections, Saved, digest
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.inputs import current_fingerprint, last_published
-from swarm_assets.measuring.rows import picture_path
+from swarm_assets.measuring.pictures import picture_path
 from swarm_assets.measuring.series import steady_diameters_px
+from swarm_assets.measuring.stages import list_plates
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.scale import Scale, ScaleRule

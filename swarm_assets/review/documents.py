@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from swarm_assets.measuring import StoredPlate
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.features import measure
 from swarm_assets.review import panes

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from swarm_assets.measuring import StoredPlate
 from swarm_assets.measuring.corrections import Saved
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation

@@ -11,13 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import duckdb
 
 from swarm_assets.errors import UserError
 from swarm_assets.store.files import flush_to_disk
 from swarm_assets.store.folder import DataFolder
+
+if TYPE_CHECKING:
+    import polars as pl
 
 REPLACE_PATIENCE_S = 20.0
 # Nothing is fetched from the network.
@@ -28,7 +31,7 @@ _HEADER_OF_1_0 = b"DUCK" + (64).to_bytes(8, "little")
 # Starting DuckDB costs ten times as much as attaching a file. These hold no file open.
 _idle_engines: list[duckdb.DuckDBPyConnection] = []
 
-Rows = Sequence[Mapping[str, Any]] | Mapping[str, Any]
+Rows: TypeAlias = "Sequence[Mapping[str, Any]] | Mapping[str, Any] | pl.DataFrame"
 
 
 class Column(NamedTuple):
@@ -150,19 +153,11 @@ class Publication:
         self.insert(table, rows)
 
     def insert(self, table: Table, rows: Rows) -> None:
-        """Add a list of rows, or a mapping of columns. What is absent or NaN becomes null."""
-        import pyarrow as pa
+        """Add rows, columns by name, or a frame. What is absent or NaN becomes null."""
+        import polars as pl
 
-        if not isinstance(rows, Mapping):
-            names = dict.fromkeys(name for row in rows for name in row)
-            rows = {name: [row.get(name) for row in rows] for name in names}
-        batch = pa.table(
-            {
-                name: values if isinstance(values, pa.Array) else pa.array(values, from_pandas=True)
-                for name, values in rows.items()
-            }
-        )
-        if batch.num_rows:
+        batch = pl.DataFrame(rows, infer_schema_length=None, strict=False).fill_nan(None)
+        if batch.height:
             self.session.register("_batch", batch)
             self.session.execute(f"INSERT INTO {identifier(table.name)} BY NAME FROM _batch")
             self.session.unregister("_batch")

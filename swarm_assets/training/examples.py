@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring import StoredPlate, list_plates
 from swarm_assets.measuring.corrections import digest
 from swarm_assets.measuring.experiments import choose_experiment, experiment_ids
+from swarm_assets.measuring.stages import list_plates
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store.cache import key_of

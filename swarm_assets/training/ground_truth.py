@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray
-from swarm_assets.measuring import StoredPlate
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates import annotate, polar_masks
 from swarm_assets.plates.paper_inputs import (
     PAPER_SIZE,
@@ -35,15 +35,17 @@ class Verdict:
 
 def update_ground_truth(plates: Sequence[StoredPlate], pool: Pool) -> dict[StoredPlate, Verdict]:
     """Label the plates that are new or changed."""
-    new = {label_key(p): p for p in plates if not p.cache.has(_VERDICTS, label_key(p))}
+    new = {label_key(p): p for p in plates if not p.caches.features.has(_VERDICTS, label_key(p))}
     each_plate(pool, _label, list(new.values()), "Annotating")
-    known = {plate: plate.cache.read_json(_VERDICTS, label_key(plate)) for plate in plates}
+    known = {
+        plate: plate.caches.features.read_json(_VERDICTS, label_key(plate)) for plate in plates
+    }
     return {plate: Verdict(**found) if found else _label(plate) for plate, found in known.items()}
 
 
 def load_pair(part: Part, stored: StoredPlate) -> tuple[ByteArray, BoolArray]:
     """The network's polar input for `part`, and the mask that it should give."""
-    arrays = stored.cache.read_arrays(_KIND, f"{label_key(stored)}-{part}")
+    arrays = stored.caches.features.read_arrays(_KIND, f"{label_key(stored)}-{part}")
     if arrays is None:
         _label(stored)
         return load_pair(part, stored)
@@ -85,6 +87,6 @@ def _label(stored: StoredPlate) -> Verdict:
         ("boundaries", ring_input(plate), rings),
     ):
         arrays = {"image": image, "mask": np.packbits(mask, axis=1)}
-        stored.cache.write_arrays(_KIND, f"{key}-{part}", arrays)
-    stored.cache.write_json(_VERDICTS, key, asdict(verdict))
+        stored.caches.features.write_arrays(_KIND, f"{key}-{part}", arrays)
+    stored.caches.features.write_json(_VERDICTS, key, asdict(verdict))
     return verdict

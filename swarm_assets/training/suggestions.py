@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from swarm_assets.measuring import StoredPlate
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.segmenters import find_plate_model
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.workers import Pool
 from swarm_assets.training.examples import (

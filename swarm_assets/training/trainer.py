@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring import StoredPlate
+from swarm_assets.measuring.stored import StoredPlate
+from swarm_assets.measuring.versions import code_version
 from swarm_assets.models.paper.pairs import Pairs
-from swarm_assets.store.cache import code_version
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.progress import progress
 from swarm_assets.store.registry import Registry, Run

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from swarm_assets.measuring import stages, views
+from swarm_assets.measuring import views
+from swarm_assets.measuring.stages import dishes
 from swarm_assets_tests.scanned import OPTIONS, tables
 
 distributed = pytest.importorskip("distributed")
@@ -14,18 +15,18 @@ CHECKOUT = Path(__file__).parents[2]
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None}
 
 
-def die_once(cache, scan):
+def die_once(cache, model, scan):
     mark = Path(cache.root).parents[2] / "killed"
     if scan.file == "plate 2.png" and not mark.exists():
         mark.touch()
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
-    return views.locate(cache, scan)
+    return views.locate(cache, model, scan)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     folder, undisturbed, swarm, monkeypatch
 ):
-    monkeypatch.setattr(stages, "locate", die_once)
+    monkeypatch.setattr(dishes, "locate", die_once)
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster:
         source = undisturbed.scans / "lab"
         swarm(folder, "measure", source, *OPTIONS, "--cluster", cluster.scheduler_address)

@@ -20,9 +20,9 @@ import pyarrow.parquet
 import pytest
 import roifile
 
-from swarm_assets.measuring import list_plates
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
 from swarm_assets.report.page import report_path, write_report
 from swarm_assets.store.database import select

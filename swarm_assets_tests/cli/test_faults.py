@@ -15,7 +15,8 @@ import tifffile
 
 from swarm_assets.defs.automation import close_dead_runs
 from swarm_assets.defs.running import open_instance
-from swarm_assets.measuring import results, stages, views
+from swarm_assets.measuring import results, views
+from swarm_assets.measuring.stages import dishes, features
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.scanned import OPTIONS, query, save_scan, start, tables
 
@@ -72,15 +73,15 @@ def test_a_run_stopped_while_measuring_or_publishing_resumes(behind, undisturbed
         assert all(run.is_finished for run in instance.get_runs())
 
 
-def crash_on_plate_2(cache, scan):
-    return os._exit(1) if scan.file == "plate 2.png" else views.locate(cache, scan)
+def crash_on_plate_2(cache, model, scan):
+    return os._exit(1) if scan.file == "plate 2.png" else views.locate(cache, model, scan)
 
 
 def test_a_worker_that_crashes_costs_one_file_until_the_next_run(
     behind, undisturbed, swarm, monkeypatch
 ):
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "locate", crash_on_plate_2)
+        patch.setattr(dishes, "locate", crash_on_plate_2)
         output = swarm(behind, "measure", behind.scans / "lab", "--workers", "1").output
     assert "plate 2.png: the worker crashed" in output
     assert query(behind, "SELECT count(*) FROM plates") == [(3,)]
@@ -89,11 +90,11 @@ def test_a_worker_that_crashes_costs_one_file_until_the_next_run(
 
 
 def test_a_plate_that_cannot_be_measured_has_a_failed_row(behind, undisturbed, swarm, monkeypatch):
-    def fail_on_plate_2(draw, plate):
-        return 1 / 0 if plate.file == "plate 2.png" else results.measure_plate(draw, plate)
+    def fail_on_plate_2(plate):
+        return 1 / 0 if plate.file == "plate 2.png" else results.measure_plate(plate)
 
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "measure_plate", fail_on_plate_2)
+        patch.setattr(features, "measure_plate", fail_on_plate_2)
         assert "plate 2.png, dish 1" in swarm(behind, "measure", behind.scans / "lab").output
     failed = "SELECT file, colony_area_px FROM plates WHERE status = 'failed'"
     assert query(behind, failed) == [("plate 2.png", None)]
@@ -151,13 +152,13 @@ def test_a_read_only_scan_folder_is_left_exactly_as_it_was(undisturbed, folder, 
 
 
 def test_a_scan_that_changes_as_it_is_read_spoils_nothing(behind, undisturbed, swarm, monkeypatch):
-    def overwrite_first(cache, scan):
+    def overwrite_first(cache, model, scan):
         if scan.file == "plate 1.png":
             save_scan(scan.path, 5)
-        return views.locate(cache, scan)
+        return views.locate(cache, model, scan)
 
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "locate", overwrite_first)
+        patch.setattr(dishes, "locate", overwrite_first)
         assert "finished copying" in swarm(behind, "measure", behind.scans / "lab").output
     shutil.copy2(undisturbed.scans / "lab" / "plate 1.png", behind.scans / "lab")
     swarm(behind, "measure", behind.scans / "lab")
@@ -169,12 +170,12 @@ def test_a_folder_that_is_missing_or_empty_or_goes_midway_keeps_its_results(
 ):
     earlier, source, away = tables(behind), behind.scans / "lab", behind.root / "away"
 
-    def unmount_first(cache, scan):
+    def unmount_first(cache, model, scan):
         source.rename(away)
-        return views.locate(cache, scan)
+        return views.locate(cache, model, scan)
 
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "locate", unmount_first)
+        patch.setattr(dishes, "locate", unmount_first)
         assert "No result was changed" in swarm(behind, "measure", source, exit_code=1).output
     assert "No result was changed" in swarm(behind, "measure", source, exit_code=1).output
     source.mkdir()

@@ -14,11 +14,12 @@ from PIL import Image
 from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, run_job
 from swarm_assets.errors import UserError
-from swarm_assets.measuring import list_plates
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import experiment_ids, load_experiment
+from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.flatten import cut_plate
+from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.simulate import Growth, draw_bed
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.scanned import LOOK, OPTIONS, drawn, query, save_scan, start, tables
@@ -46,7 +47,7 @@ def test_the_tables_hold_the_sizes_that_were_drawn(undisturbed):
         radius_cm = 2.4 + 0.1 * number
         assert area_cm2 == pytest.approx(math.pi * radius_cm**2, rel=0.02)
         assert (rings, status, source) == (3, "ok", "dish_mm")
-        assert Image.open(undisturbed.root / overlay).width > 1000
+        assert read_scan(undisturbed.root / overlay, 0).shape[1] > 1000
         widths = "SELECT mean_width_cm FROM rings WHERE plate_id = ? ORDER BY ring"
         assert np.ravel(query(undisturbed, widths, plate_id)) == pytest.approx(
             drawn(number).truth.ring_widths_cm, abs=0.02

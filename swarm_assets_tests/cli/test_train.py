@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 
 from swarm_assets.defs.training.finetune import fine_tune_plate_net
-from swarm_assets.measuring import list_plates
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.segmenters import find_plate_model
+from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates import polar_masks
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.simulate import Growth, Look, draw_plate

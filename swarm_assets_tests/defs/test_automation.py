@@ -7,9 +7,9 @@ from swarm_assets.defs.automation import changed_scans, nightly
 from swarm_assets.defs.loading import load_definitions
 from swarm_assets.defs.resources import Lab, Workers
 from swarm_assets.defs.running import open_instance
-from swarm_assets.measuring import list_plates
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment, update_experiment
+from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
 from swarm_assets_tests.scanned import save_scan
 

@@ -10,9 +10,9 @@ from PIL import Image
 from starlette.testclient import TestClient
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring import list_plates
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.simulate import Growth, draw_bed
 from swarm_assets.review.app import Api, make_app
 from swarm_assets.review.background import Trainer

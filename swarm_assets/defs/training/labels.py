@@ -5,7 +5,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from swarm_assets.defs.measuring import polar_images, predicted_masks
+from swarm_assets.defs.measuring.assets import polar_images, predicted_masks
 from swarm_assets.defs.metadata import picture
 from swarm_assets.defs.resources import Lab, Workers, experiments
 

@@ -10,9 +10,10 @@ from roifile import ROI_TYPE, ImagejRoi, roiwrite
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.errors import UserError
-from swarm_assets.measuring import StoredPlate, list_plates
 from swarm_assets.measuring.experiments import Experiment
-from swarm_assets.measuring.rows import short_name
+from swarm_assets.measuring.pictures import short_name
+from swarm_assets.measuring.stages import list_plates
+from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.plate import POLAR_ANGLES, Plate
 from swarm_assets.plates.scan_shapes import trace_to_lines
 from swarm_assets.plates.segmentation import Segmentation

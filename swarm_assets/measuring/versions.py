@@ -1,0 +1,45 @@
+"""A version for each stage's code, so that no experiment mixes the numbers of two."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from swarm_assets.store.cache import Cache, key_of, source_version
+from swarm_assets.store.folder import DataFolder
+
+# The stages in order, each with its modules. What those import of `plates` and `models` counts too.
+_MODULES = {
+    "scans": ("measuring.stages.scans", "measuring.scans"),
+    "dishes": ("measuring.stages.dishes", "measuring.views", "measuring.series"),
+    "masks": ("measuring.stages.masks", "measuring.stored", "measuring.segmenters"),
+    "features": (
+        "measuring.stages.features",
+        "measuring.results",
+        "measuring.overlay",
+        "measuring.kinetics",
+        "measuring.imagej",
+    ),
+    "tables": ("measuring.rows", "measuring.tables", "measuring.pictures", "measuring.publish"),
+}
+
+
+def stage_version(stage: str, package: Path = Path(__file__).parents[1]) -> str:
+    return source_version(package, _MODULES[stage], follow=("plates", "models"))
+
+
+def code_version(last_stage: str = "tables") -> str:
+    """Of all the stages up to this one."""
+    stages = list(_MODULES)
+    return key_of(*map(stage_version, stages[: stages.index(last_stage) + 1]))[:12]
+
+
+class Caches(NamedTuple):
+    """Each stage's results. New code empties the cache of its own stage and of the later ones."""
+
+    dishes: Cache
+    masks: Cache
+    features: Cache
+
+    @classmethod
+    def of(cls, folder: DataFolder) -> "Caches":
+        home = folder.derived / "plates"
+        return cls(*(Cache(f"{home}/{stage}-{code_version(stage)}") for stage in cls._fields))
