@@ -35,7 +35,7 @@ def patch_at(plate: Plate, pixel: tuple[int, int], within: BoolArray) -> BoolArr
             edge = slope[rows, columns][open_ground[rows, columns]]
             if edge.size > 0.25 * rows.size:
                 scored.append((float(np.quantile(edge, 0.3)) / usual, size, patch))
-    least = max(_CLEAR_EDGE, 0.4 * max((score for score, *_ in scored), default=0))
+    least = max(_CLEAR_EDGE, 0.7 * max((score for score, *_ in scored), default=0))
     clear = [entry for entry in scored if entry[0] >= least]
     if not clear:
         return None
@@ -60,7 +60,7 @@ def _patches(
                 yield patch
 
     colour = np.sqrt(cv2.transform((look - look[pixel]) ** 2, np.ones((1, 3))))
-    yield from up_to(colour, np.geomspace(0.7, 45, _LEVELS), 0.55)
+    yield from up_to(colour, np.geomspace(0.7, 45, _LEVELS), 0.8)
     # A colony's centre and front may differ more than its front and the agar, but in one direction.
     maps = [look[..., 0], look[..., 2], cv2.blur(slope, (9, 9))]
     maps += [] if plate.growth is None else [plate.growth[..., 0].astype(np.float32)]
