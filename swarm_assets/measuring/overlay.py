@@ -1,18 +1,12 @@
-"""The picture for checking a plate by eye: the scan and its polar view, with what was found."""
-
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+"""The picture for checking a plate by eye: the scan with what was found, and any rings unrolled."""
 
 import cv2
 import numpy as np
 
 from swarm_assets.arrays import Array, FloatArray
+from swarm_assets.plates.features import Features, measure
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, VIEW_SIZE, Plate
-from swarm_assets.plates.segmentation import Segmentation
-
-if TYPE_CHECKING:
-    from swarm_assets.plates.features import Features
+from swarm_assets.plates.segmentation import Colony, Segmentation
 
 THUMBNAIL_SIZE = 240
 # Okabe and Ito's colours, which colour-blind readers can tell apart, in OpenCV's BGR order.
@@ -22,6 +16,7 @@ INOCULUM = (115, 158, 0)
 AGAR = (167, 121, 204)
 _SHADE = (0, 159, 230)
 _INK = (40, 40, 40)
+_PAPER = (255, 255, 255)
 _LEGEND = (("colony", OUTLINE), ("boundaries", BOUNDARY), ("inoculum", INOCULUM), ("agar", AGAR))
 _HEADER, _FOOTER = 36, 28
 _POLAR_HEIGHT = VIEW_SIZE - _HEADER - _FOOTER
@@ -33,31 +28,66 @@ Colour = tuple[int, int, int]
 def draw_pictures(
     plate: Plate, segmentation: Segmentation, features: Features, position: int
 ) -> tuple[bytes, bytes]:
-    """The overlay and the thumbnail, as JPEG."""
-    scan = np.asarray(cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR))
-    colony = (segmentation.colony & plate.agar).view(np.uint8)
-    outlines = cv2.findContours(colony, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    """The overlay and the thumbnail, as JPEG. `features` are those of all the growth."""
+    dish, colonies = plate.dish, segmentation.colonies(plate)
+    scan = _in_picture(plate)
+    outlines = [
+        outline
+        for colony in colonies
+        for outline in cv2.findContours(
+            (colony.mask & plate.agar).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        )[0]
+    ]
     thumbnail = cv2.resize(cv2.pyrDown(scan), (THUMBNAIL_SIZE, THUMBNAIL_SIZE))
     for outline in outlines:
         _line(thumbnail, outline[:, 0] * (THUMBNAIL_SIZE / VIEW_SIZE), OUTLINE, closed=True)
 
-    dish = plate.dish
-    agar_centre = dish.to_view(np.array([dish.agar_x_px, dish.agar_y_px]))
-    _circle(scan, agar_centre, dish.agar_radius_px / dish.px_per_view_pixel, AGAR)
-    for radii_px in segmentation.boundaries_px:
-        _line(scan, dish.to_view(plate.points_px(radii_px)), BOUNDARY, closed=True)
+    _line(scan, dish.to_view(dish.agar_outline_px()), AGAR, closed=True)
+    for colony in colonies:
+        _draw_rings_and_centre(scan, *colony.alone(plate))
     cv2.polylines(scan, outlines, True, OUTLINE, 1, cv2.LINE_AA)
-    centre = dish.to_view(plate.centre_px)
-    _circle(scan, centre, plate.inoculum.radius_px / dish.px_per_view_pixel, INOCULUM)
-    cv2.drawMarker(scan, np.rint(centre).astype(int).tolist(), INOCULUM, cv2.MARKER_CROSS, 9)
+    for colony in segmentation.parts:
+        _draw_number(scan, plate, colony)
     cv2.rectangle(scan, (0, 0), (34 + 20 * len(str(position)), 46), _INK, cv2.FILLED)
-    _text(scan, str(position), (16, 34), 1.0, (255, 255, 255))
+    _text(scan, str(position), (16, 34), 1.0, _PAPER)
 
-    overlay = np.hstack([scan, _polar_panel(plate, segmentation, features)])
-    return _jpeg(overlay, 85), _jpeg(thumbnail, 80)
+    if len(colonies) == 1 and len(colonies[0].boundaries_px):
+        alone = measure(*colonies[0].alone(plate)) if segmentation.parts else features
+        scan = np.hstack([scan, _polar_panel(alone)])
+    return _jpeg(scan, 85), _jpeg(thumbnail, 80)
 
 
-def _polar_panel(plate: Plate, segmentation: Segmentation, features: Features) -> Array:
+def _in_picture(plate: Plate) -> Array:
+    """The view in BGR, blank where it runs past the picture."""
+    size_px = plate.scan_width_px, plate.scan_height_px
+    corners = plate.dish.to_view(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * size_px - 0.5)
+    seen = np.zeros((VIEW_SIZE, VIEW_SIZE), np.uint8)
+    cv2.fillConvexPoly(seen, np.rint(corners).astype(np.int32), 1)
+    bgr = cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR)
+    return cv2.copyTo(bgr, seen, np.full_like(bgr, 255))
+
+
+def _draw_rings_and_centre(scan: Array, plate: Plate, alone: Segmentation) -> None:
+    spot_px = np.full(POLAR_ANGLES, plate.inoculum.radius_px)
+    for radii_px in alone.boundaries_px:
+        _line(scan, plate.dish.to_view(plate.points_px(radii_px)), BOUNDARY, closed=True)
+    _line(scan, plate.dish.to_view(plate.points_px(spot_px)[::10]), INOCULUM, closed=True)
+    centre = np.rint(plate.dish.to_view(plate.centre_px)).astype(int).tolist()
+    cv2.drawMarker(scan, centre, INOCULUM, cv2.MARKER_CROSS, 9)
+
+
+def _draw_number(scan: Array, plate: Plate, colony: Colony) -> None:
+    """Up and to the right of the centre, so that a small colony is not hidden."""
+    centre = plate.dish.to_view(np.array([colony.centre.x_px, colony.centre.y_px]))
+    label = str(colony.number)
+    width = 8 + 11 * len(label)
+    left, bottom = np.clip(centre + np.array([9, -9]), 22, VIEW_SIZE - width).astype(int).tolist()
+    cv2.rectangle(scan, (left, bottom - 21), (left + width, bottom), OUTLINE, cv2.FILLED)
+    _text(scan, label, (left + 4, bottom - 4), 0.6, _PAPER)
+
+
+def _polar_panel(features: Features) -> Array:
+    plate, segmentation = features.plate, features.segmentation
     on_agar = plate.polar[::4, ::4][plate.polar_agar[::4, ::4]]
     low, high = np.quantile(on_agar, [0.005, 0.995]) if on_agar.size else (0, 1)
     stretched = np.clip((plate.polar - low) * (215 / max(high - low, 0.08)) + 30, 0, 255)
@@ -99,11 +129,6 @@ def _line(picture: Array, points: FloatArray, colour: Colour, *, closed: bool = 
     gaps = np.flatnonzero(np.diff(np.isnan(points[:, 1]))) + 1
     arcs = [_fixed(arc) for arc in np.split(points, gaps) if not np.isnan(arc[0, 1])]
     cv2.polylines(picture, arcs, False, colour, 1, cv2.LINE_AA, _FRACTION_BITS)
-
-
-def _circle(picture: Array, centre: FloatArray, radius: float, colour: Colour) -> None:
-    size = round(radius * 2**_FRACTION_BITS)
-    cv2.circle(picture, _fixed(centre).tolist(), size, colour, 1, cv2.LINE_AA, _FRACTION_BITS)
 
 
 def _fixed(points: FloatArray) -> Array:

@@ -82,7 +82,7 @@ def _colony_result(colony: Colony, features: Features) -> ColonyResult:
         numbers,
         [asdict(ring) for ring in features.rings],
         [asdict(sector) for sector in features.sectors],
-        asdict(GrowthPoint.of(0.0, colony.centre, features)),
+        asdict(GrowthPoint.of(0.0, colony.centre, features, colony.touches_neighbour)),
         list(features.traces_px),
         np.array([*features.traces_px.values()], np.float32).reshape(-1, 360),
         np.array([*vars(features.profile).values()], np.float32),

@@ -14,6 +14,7 @@ from swarm_assets.plates.quantities import Quantity, Unit
 from swarm_assets.plates.rings import Ring, measure_rings, usual_columns
 from swarm_assets.plates.sectors import Sector, measure_sectors
 from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.plates.tips import count_tips
 
 # Growth this close to the end of the agar, as a share of the agar's radius, is at the rim.
 RIM_ZONE = 0.015
@@ -172,6 +173,10 @@ class Features:
             return None
         right_px, down_px = self._to_centroid_px
         return float(np.degrees(np.arctan2(down_px, right_px)) % 360)
+
+    @Quantity("Free ends of tendrils; 0 for a round, lobed or ragged colony", words="Tendril tips")
+    def tip_count(self) -> int | None:
+        return count_tips(self.mask) if self._outlines else None
 
     @cached_property
     def mask(self) -> BoolArray:

@@ -20,22 +20,26 @@ _FEWEST_FRAMES_A_PERIOD = 3
 
 @dataclass(frozen=True)
 class GrowthPoint:
-    """One dish in one frame. `radius_px` is the colony's mean radius."""
+    """One colony in one frame. `radius_px` is the colony's mean radius."""
 
     hours: float
     radius_px: float
     spot_radius_px: float
     coverage: float
     reached_rim: bool
+    touches_neighbour: bool = False
 
     @classmethod
-    def of(cls, hours: float, inoculum: Inoculum, features: Features) -> "GrowthPoint":
+    def of(
+        cls, hours: float, inoculum: Inoculum, features: Features, touches_neighbour: bool = False
+    ) -> "GrowthPoint":
         return cls(
             hours,
             features.mean_radius_px,
             inoculum.radius_px,
             features.coverage or 0.0,
             features.reached_rim,
+            touches_neighbour,
         )
 
 
@@ -54,7 +58,9 @@ class Phase:
 class Kinetics:
     """A value is None where the series cannot tell it, and `notes` say why."""
 
-    frames_fitted: Annotated[int, Quantity("Frames used for the speed, which ends at the rim")]
+    frames_fitted: Annotated[
+        int, Quantity("Frames used for the speed, up to the rim or a neighbour")
+    ]
     time_to_rim_h: Annotated[
         float | None,
         Quantity("When the colony reaches the rim", Unit.HOURS, "Time to reach the rim"),
@@ -89,16 +95,21 @@ class Kinetics:
 
 
 def fit_kinetics(points: Sequence[GrowthPoint]) -> Kinetics:
-    """The frames may come in any order and at uneven times. The fit ends at the rim."""
+    """The frames may come in any order and at uneven times.
+
+    The fit ends at the rim, or where the colony meets another.
+    """
     points = sorted(points, key=lambda point: point.hours)
     rim = _lasting_from([point.reached_rim for point in points])
-    free = [point for point in points[:rim] if not point.reached_rim]
+    met = _lasting_from([point.touches_neighbour for point in points])
+    free = [point for point in points[:met][:rim] if not point.reached_rim]
     hours, frame = np.unique([point.hours for point in free], return_inverse=True)
     cover_h = _time_to_cover_h(points)
     rim_h = min(points[rim].hours, cover_h or np.inf) if rim else None
     result = Kinetics(frames_fitted=len(free), time_to_rim_h=rim_h, time_to_cover_h=cover_h)
     if len(hours) < 2:
-        return replace(result, notes=("fewer than two frames before the rim",))
+        end = "the rim" if met is None else "it met a neighbour"
+        return replace(result, notes=(f"fewer than two frames before {end}",))
 
     spot_px = free[0].spot_radius_px
     # Cells fill the spot from the start, though it takes hours to show.

@@ -118,3 +118,13 @@ def test_a_kymograph_puts_frames_on_one_axis():
     assert np.array_equal(radius_px, radii_px[0])
     assert image[1, :9] == pytest.approx(image[0, :9])
     assert np.isnan(image[1, 9:]).all()
+
+
+def test_the_fit_ends_where_a_colony_meets_its_neighbour():
+    points = [
+        GrowthPoint(hour, SPOT_PX + 20 * min(hour, 6 + hour / 10), SPOT_PX, 0.1, False, hour > 6)
+        for hour in range(14)
+    ]
+    fit = fit_kinetics(points)
+    assert (fit.frames_fitted, fit.time_to_rim_h) == (7, None)
+    assert fit.speed_px_per_h == pytest.approx(20)
