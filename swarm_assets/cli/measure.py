@@ -83,7 +83,10 @@ def measure_folder(
         folder,
         experiment_id,
         computed=metadata_of(result, "plate_features")["computed"],
-        unmatched=metadata_of(result, "samples")["unmatched"],
+        notes=[
+            metadata_of(result, "samples")["unmatched"],
+            metadata_of(result, "feature_tables")["notes"],
+        ],
     )
 
 

@@ -14,7 +14,7 @@ _FAULTS_LISTED = 20
 _SCALES = {"dish_mm": "the stated dish size", "dpi": "the stated dpi", "file_tag": "the files' tag"}
 
 
-def print_summary(folder: DataFolder, experiment: str, *, computed: int, unmatched: str) -> None:
+def print_summary(folder: DataFolder, experiment: str, *, computed: int, notes: list[str]) -> None:
     """Raises if no plate at all was measured."""
     from swarm_assets.report.page import report_path
     from swarm_assets.store.database import select
@@ -34,7 +34,7 @@ def print_summary(folder: DataFolder, experiment: str, *, computed: int, unmatch
     if measured:
         click.secho(f"{experiment}: {_count(len(measured), 'plate')} measured", bold=True, nl=False)
         click.echo(f" with {measured[0]['model']} ({computed} computed now).")
-        for line in (*_remarks(measured), *unmatched.splitlines()):
+        for line in (*_remarks(measured), *(line for note in notes for line in note.splitlines())):
             click.echo(f"  {line}")
     if faults:
         click.secho(f"Not measured ({len(faults)}):", fg="red")

@@ -21,20 +21,22 @@ _PLATES_AT_ONCE = 250
 
 
 class Published(NamedTuple):
-    """How many plates were written and removed."""
+    """How many plates were written and removed, and what another release or model changed."""
 
     written: int
     removed: int
+    changes: str
     data_version: str
 
 
 def publish(batch: Batch) -> Published:
     """Write the rows of the plates that are new or changed. If none is, nothing is touched."""
-    from swarm_assets.measuring import rows  # polars takes a fifth of a second to import.
+    # Late, as polars takes a fifth of a second to import.
+    from swarm_assets.measuring import changes, rows
 
     folder, experiment = batch.inputs.folder, batch.inputs.experiment.id
     upgrade_tables(folder)
-    published = select(folder, "plates", "plate_id, result_key", experiment=experiment)
+    published = select(folder, "plates", "plate_id, result_key, model", experiment=experiment)
     old = {row["plate_id"]: row["result_key"] for row in published}
     version = code_version()
     new = {plate.plate_id: f"{version}-{_row_key(batch, plate)}" for plate in batch.plates}
@@ -45,6 +47,10 @@ def publish(batch: Batch) -> Published:
         _contents(select(folder, name, experiment=experiment)) != _contents(frame.to_dicts())
         for name, frame in whole.items()
     )
+
+    makers = {(row["result_key"].partition("-")[0], row["model"]) for row in published}
+    same_scans = _same_scans(batch) if makers - {(version, batch.inputs.model.name)} else []
+    before = changes.published_numbers(folder, experiment, same_scans) if same_scans else None
 
     update_pictures(batch, {plate.plate_id for plate in changed})
     if changed or stale or differs:
@@ -63,8 +69,11 @@ def publish(batch: Batch) -> Published:
                 database.replace(table, whole[table.name], experiment=experiment)
     record_published(folder, experiment, "" if batch.failures else batch.inputs.fingerprint)
     drop_other_versions(batch.inputs.caches)
-    data_version = key_of(new, batch.rejected)
-    return Published(len(changed), len(old.keys() - new.keys()), data_version)
+    note = ""
+    if before is not None:
+        after = changes.published_numbers(folder, experiment, same_scans)
+        note = changes.note_changes(folder, experiment, before, after)
+    return Published(len(changed), len(old.keys() - new.keys()), note, key_of(new, batch.rejected))
 
 
 def withdraw(folder: DataFolder, experiment: str) -> int:
@@ -88,11 +97,19 @@ def withdraw(folder: DataFolder, experiment: str) -> int:
 def _remove_reports(folder: DataFolder, experiment: str) -> None:
     place = folder.reports / experiment
     remove_pictures(folder, experiment)
-    place_files(place / "figures", {})
+    for subfolder in ("figures", "changes"):
+        place_files(place / subfolder, {})
     (place / "report.html").unlink(missing_ok=True)
     for emptied in sorted(place.glob("**/"), reverse=True):
         with suppress(OSError):
             emptied.rmdir()
+
+
+def _same_scans(batch: Batch) -> list[str]:
+    """The files that are as they were when last published."""
+    rows = select(batch.inputs.folder, "scans", experiment=batch.inputs.experiment.id)
+    hashes = {row["file"]: row["sha256"] for row in rows}
+    return [s.file for s in batch.inputs.listing.scans if hashes.get(s.file) == s.sha256]
 
 
 def _contents(rows: list[dict[str, Any]]) -> set[frozenset[object]]:

@@ -104,12 +104,15 @@ def feature_tables(
     published = publish(batch)
     for details in {failure.details for failure in batch.failures.values()} - {""}:
         context.log.warning(details)
+    if published.changes:
+        context.log.warning(published.changes)
     yield dg.MaterializeResult(
         data_version=dg.DataVersion(published.data_version),
         metadata={
             "dagster/row_count": len(batch.plates),
             "plates written": published.written,
             "plates removed": published.removed,
+            "notes": "\n".join(filter(None, [published.changes])),
             "database": dg.MetadataValue.path(folder.database),
             "overlays": dg.MetadataValue.path(folder.reports / context.partition_key),
             "check and correct": dg.MetadataValue.url(review_url(context.partition_key)),
