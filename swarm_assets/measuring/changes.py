@@ -22,11 +22,13 @@ def published_numbers(folder: DataFolder, experiment: str, files: list[str]) -> 
     """Those that can be compared, a row each: in cm, or in pixels where there is no scale."""
     with connect(folder) as session:
         plates, colonies, kinetics, rings = (
-            session.execute(
-                f"SELECT t.* FROM {table} t JOIN plates p USING (plate_id)"
-                " WHERE p.experiment = ? AND p.file IN (SELECT unnest(?))",
-                [experiment, files],
-            ).pl()
+            pl.DataFrame(
+                session.sql(
+                    f"SELECT t.* FROM {table} t JOIN plates p USING (plate_id)"
+                    " WHERE p.experiment = ? AND p.file IN (SELECT unnest(?))",
+                    params=[experiment, files],
+                ).to_arrow_table()
+            )
             for table in ("plates", "colonies", "kinetics", "rings")
         )
     several = colonies.join(plates.filter(pl.col("colony_count") > 1), on="plate_id", how="semi")
@@ -77,7 +79,9 @@ def note_changes(
     by_measure = changes.group_by("measure").agg(
         plates=pl.col("plate_id").n_unique(), usual=share.median(), most=share.max()
     )
-    ranked = by_measure.sort(pl.col("measure") != "colony_area", -pl.col("plates"), "measure")
+    ranked = by_measure.sort(
+        pl.col("measure") != "colony_area", "most", descending=[False, True], nulls_last=True
+    )
     lines = [
         f"{measure} on {plates}: "
         + ("gained or lost a value" if most is None else f"median {usual:.1%}, at most {most:.1%}")
