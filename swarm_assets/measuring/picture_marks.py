@@ -37,9 +37,13 @@ class PictureMarks:
         return replace(self, added=(*_others(self.added, dish), dish))
 
     def deleting(self, dish: Dish) -> "PictureMarks":
-        return replace(
-            self, added=_others(self.added, dish), deleted=(*_others(self.deleted, dish), dish)
-        )
+        """Takes back a vessel that was added, or else deletes one that was found."""
+        if dish in self.added:
+            return replace(self, added=_others(self.added, dish))
+        return replace(self, deleted=(*_others(self.deleted, dish), dish))
+
+    def restoring(self, dish: Dish) -> "PictureMarks":
+        return replace(self, deleted=_others(self.deleted, dish))
 
     def document(self) -> Document:
         return asdict(self)

@@ -10,6 +10,8 @@ _FORMATS = {
     **dict.fromkeys(("txt", "csv", "tsv", "asc", "dat", "dpt", "prn"), "text"),
     **dict.fromkeys(("jdx", "dx", "jcamp", "jcm"), "JCAMP-DX"),
 }
+# The same test as `format_of`, for a browser to choose files by.
+NAME_PATTERN = rf".\.({'|'.join(_FORMATS)}|\d+)$"
 
 
 def format_of(name: str) -> str | None:

@@ -28,6 +28,14 @@ def segment_plates(batch: Batch, pool: Pool) -> Batch:
     return replace(batch.failing(pool.map(_refine, stale, "Comparing frames")), tracks=tracks)
 
 
+def refined_alone(track: Track) -> Track:
+    """One dish's series as `segment_plates` gives it, for a page that has just changed a frame."""
+    track = _keyed(track)
+    if not all(plate.caches.masks.has("masks", plate.masks_key) for plate in track):
+        _refine(track)
+    return track
+
+
 def _segment(stored: StoredPlate) -> None:
     stored.frame_segmentation()
 
@@ -43,9 +51,13 @@ def _with_refined_keys(batch: Batch, track: Track) -> Track:
     sound = batch.sound(track)
     if len(sound) < 2:
         return track
-    whole = key_of(*(plate.model_key for plate in sound))
-    keys = {plate: key_of(whole, index) for index, plate in enumerate(sound)}
-    return [replace(plate, refined_key=keys.get(plate)) for plate in track]
+    keyed = dict(zip(sound, _keyed(sound), strict=True))
+    return [keyed.get(plate, plate) for plate in track]
+
+
+def _keyed(track: Track) -> Track:
+    whole = key_of(*(plate.model_key for plate in track))
+    return [replace(plate, refined_key=key_of(whole, index)) for index, plate in enumerate(track)]
 
 
 def _in_growing_order(batch: Batch) -> Iterator[Track]:
