@@ -61,7 +61,8 @@ def experiment_rows(batch: Batch) -> dict[str, pl.DataFrame]:
         rows["rejected_files"].append(named | {"file": file, "reason": reason})
     for scan in batch.inputs.listing.scans:
         found = batch.located[scan.file]
-        content = {"sha256": scan.sha256, "frames": len(found.frames), "tag_dpi": found.dpi}
+        tag_dpi = found.tag and found.tag.dpi
+        content = {"sha256": scan.sha256, "frames": len(found.frames), "tag_dpi": tag_dpi}
         rows["scans"].append(named | {"file": scan.file} | content | scan.stamp._asdict())
     for track in batch.followed:
         last = track[-1]

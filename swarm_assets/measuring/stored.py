@@ -15,7 +15,7 @@ from swarm_assets.measuring.versions import Caches
 from swarm_assets.measuring.views import Found, load_plate, read_pixels, read_shape
 from swarm_assets.plates.correction import Correction, correct_plate, correct_segmentation
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
-from swarm_assets.plates.scale import Scale
+from swarm_assets.plates.scale import Scale, Tag
 from swarm_assets.plates.segmentation import Colony, Segmentation
 from swarm_assets.store.cache import WENT, Cache, key_of, to_json
 
@@ -37,7 +37,7 @@ class StoredPlate:
     frame: int
     position: int
     found: Found
-    tag_dpi: float | None = None
+    tag: Tag | None = None
     series: str | None = None
     hours: float | None = None
     step: int = 0

@@ -16,6 +16,7 @@ from swarm_assets.measuring.segmenters import PlateModel
 from swarm_assets.plates.flatten import cut_plate
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
+from swarm_assets.plates.scale import Tag
 from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.listing import lost_source
 from swarm_assets.store.workers import Failure
@@ -46,8 +47,9 @@ class Located:
     """The dishes of each frame of a file, in reading order, or the `fault` that rejects it."""
 
     frames: list[list[Found]] = field(default_factory=list)
-    dpi: float | None = None
+    tag: Tag | None = None
     fault: str | None = None
+    interval_hours: float | None = None
 
 
 def dishes_key(model: PlateModel, scan: Scan) -> str:
@@ -59,7 +61,8 @@ def read_located(cache: Cache, model: PlateModel, scan: Scan) -> Located | None:
     if document is None:
         return None
     frames = [list(map(Found.read, frame)) for frame in document.get("frames", ())]
-    return Located(frames, document.get("dpi"), document.get("fault"))
+    tag = Tag(*document["tag"]) if document.get("tag") else None
+    return Located(frames, tag, document.get("fault"), document.get("interval_hours"))
 
 
 def locate(cache: Cache, model: PlateModel, scan: Scan) -> Failure | None:
@@ -74,7 +77,10 @@ def locate(cache: Cache, model: PlateModel, scan: Scan) -> Failure | None:
                 del rgb
                 frames.append([Found(plate.dish, plate.inoculum).document() for plate in plates])
                 keys += [_write_view(cache, model, scan, frame, plate) for plate in plates]
-        document = {"frames": frames, "dpi": picture.dpi} if any(frames) else {"fault": NO_DISH}
+        stated = {"tag": picture.tag, "interval_hours": picture.interval_hours}
+        document: dict[str, Any] = (
+            {"frames": frames, **stated} if any(frames) else {"fault": NO_DISH}
+        )
     except UnreadableError as error:
         document = {"fault": str(error)}
     with _reading(scan):

@@ -10,7 +10,6 @@ from swarm_assets.measuring.corrections import ConflictError, Corrections, Saved
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.inputs import current_fingerprint, last_published
 from swarm_assets.measuring.pictures import picture_path
-from swarm_assets.measuring.series import steady_diameters_px
 from swarm_assets.measuring.stages import list_plates
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.correction import Correction
@@ -88,8 +87,7 @@ class Desk:
         return _shown(self._stored(plate_id), saved), done
 
     def scale(self, stored: StoredPlate) -> Scale:
-        diameter_px = steady_diameters_px([stored, *self._other_frames(stored)])[0]
-        return self._listings[stored.experiment].rule.scale(diameter_px, stored.tag_dpi)
+        return stored.scale
 
     def thumbnail(self, plate_id: str) -> Path:
         return self.folder.root / picture_path(self._stored(plate_id), "thumbnail")

@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from fractions import Fraction
 
 import av
 import imagecodecs
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
+from swarm_assets.plates.scale import Tag
 
 pillow_heif.register_heif_opener()
 
@@ -32,10 +34,32 @@ def as_tiff(samples, **options):
     return lambda path: tifffile.imwrite(path, samples, **options)
 
 
-def write_film(path, frames, **options):
+def as_stack(axes, samples, metadata=(), **options):
+    return as_tiff(samples, photometric="minisblack", metadata=dict(metadata, axes=axes), **options)
+
+
+def as_pages(*pages):
+    def write(path):
+        with tifffile.TiffWriter(path) as tiff:
+            for samples, options in pages:
+                tiff.write(samples, metadata=None, **options)
+
+    return write
+
+
+def signed(dpi, make, exposure_s=None):
+    exif = Image.Exif()
+    exif[271] = make
+    if exposure_s:
+        exif.get_ifd(0x8769)[33434] = exposure_s
+    return with_pillow("RGB", dpi=(dpi, dpi), exif=exif.tobytes())
+
+
+def write_film(path, frames, aspect=1, **options):
     with av.open(str(path), "w", options=options) as film:
         stream = film.add_stream("libx264", rate=1, options={"crf": "5"})
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         for frame in frames:
             film.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         film.mux(stream.encode())
@@ -54,6 +78,19 @@ def frames_of(path):
         ("a.png", lambda p: Image.fromarray(GREY).convert("P").save(p), GREY_RGB, 0),
         ("a.png", lambda p: p.write_bytes(imagecodecs.png_encode(TWELVE_BIT)), RGB, 0),
         ("a.png", lambda p: Image.fromarray(DEEP[..., 0]).save(p), GREY_RGB, 0),
+        ("a.webp", with_pillow("RGB", lossless=True), RGB, 0),
+        ("a.jfif", with_pillow("RGB", format="JPEG", quality=98), RGB, 2),
+        ("a.tif", as_tiff(GREY / np.float32(127.5)), GREY_RGB, 0),
+        ("a.tif", as_tiff(GREY.astype(np.uint32) << 12), GREY_RGB, 1),
+        ("a.tif", as_tiff(TWELVE_BIT[..., 0] + 32768), GREY_RGB, 1),
+        ("a.tif", as_tiff(GREY.astype(np.int16) * 16 - 4096), GREY_RGB, 1),
+        ("a.tif", as_stack("CYX", np.moveaxis(RGB, 2, 0), ome=True), RGB, 0),
+        ("a.tif", as_stack("CYX", np.stack([GREY, ~GREY]), ome=True), GREY_RGB, 0),
+        ("a.tif", as_pages((RGB, {}), (RGB[::4, ::4], {})), RGB, 0),
+        ("a.tif", as_pages((RGB[::4, ::4], {"subfiletype": 1, "subifds": 1}), (RGB, {})), RGB, 0),
+        ("a.tif", as_tiff(RGB[::2], resolution=(200, 100)), RGB, 3),
+        ("a.png", lambda p: Image.fromarray(RGB[:, ::2]).save(p, dpi=(100, 200)), RGB, 3),
+        ("a.mp4", lambda p: write_film(p, [RGB[:, ::2].copy()], aspect=2), RGB, 4),
         ("a.BMP", with_pillow("RGB"), RGB, 0),
         ("a.JPeG", with_pillow("RGB", quality=98), RGB, 2),
         ("a.jpg", with_pillow("CMYK", quality=98), RGB, 2),
@@ -101,22 +138,66 @@ def test_pictures_are_turned_as_a_viewer_turns_them(tmp_path, suffix, orientatio
     assert np.abs(read_scan(tmp_path / f"a.{suffix}").astype(int) - expected).mean() < 3
 
 
+def in_imagej(per_unit, unit):
+    return as_stack("YX", GREY, {"unit": unit}, imagej=True, resolution=(per_unit, per_unit))
+
+
 @pytest.mark.parametrize(
-    ("name", "write", "dpi"),
+    ("name", "write", "tag"),
     [
-        ("a.jpg", with_pillow("RGB", dpi=(400, 400)), 400),
-        ("a.png", with_pillow("RGB", dpi=(400, 400)), 400),
-        ("a.tif", as_tiff(RGB, resolution=(100, 100), resolutionunit="centimeter"), 254),
-        ("a.tif", as_tiff(GREY, imagej=True, resolution=(10, 10), metadata={"unit": "mm"}), 254),
+        ("a.jpg", with_pillow("RGB", dpi=(400, 400)), Tag(400)),
+        ("a.png", with_pillow("RGB", dpi=(300, 300)), Tag(300)),
+        ("a.tif", as_tiff(RGB, resolution=(300, 300)), Tag(300)),
+        ("a.tif", as_tiff(RGB, resolution=(100, 100), resolutionunit="centimeter"), Tag(254)),
+        ("a.tif", as_tiff(RGB, resolution=(600, 600), software="VueScan"), Tag(600, True)),
+        ("a.tif", in_imagej(10, "mm"), Tag(254, True)),
+        ("a.tif", in_imagej(0.01, r"\u00B5m"), Tag(254, True)),
+        ("a.tif", in_imagej(72, "inch"), Tag(72)),
+        ("a.tif", as_stack("YX", GREY, {"PhysicalSizeX": 100}, ome=True), Tag(254, True)),
+        ("a.jpg", signed(300, "EPSON"), Tag(300, True)),
+        ("a.jpg", signed(350, "SONY", exposure_s=0.01), None),
+        *(("a.jpg", with_pillow("RGB", dpi=(dpi, dpi)), None) for dpi in (72, 96, 300)),
+        ("a.png", with_pillow("RGB", dpi=(96, 96)), None),
         ("a.tif", as_tiff(RGB), None),
         ("a.jpg", with_pillow("RGB"), None),
-        ("a.jpg", with_pillow("RGB", dpi=(300, 600)), None),
     ],
 )
-def test_resolution_tag(tmp_path, name, write, dpi):
+def test_a_resolution_tag_counts_unless_it_is_a_default(tmp_path, name, write, tag):
     write(tmp_path / name)
     with open_picture(tmp_path / name) as picture:
-        assert picture.dpi == (dpi and pytest.approx(dpi, rel=1e-3))
+        assert picture.tag == (tag and (pytest.approx(tag.dpi, rel=1e-3), tag.trusted))
+
+
+@pytest.mark.parametrize(
+    ("axes", "options", "metadata"),
+    [
+        ("TCYX", {"ome": True}, {"TimeIncrement": 30, "TimeIncrementUnit": "min"}),
+        ("CTYX", {"ome": True}, {"TimeIncrement": 1800}),
+        ("TZYX", {"imagej": True}, {"finterval": 1800}),
+        ("TZCYX", {"imagej": True}, {"finterval": 30, "tunit": "min"}),
+    ],
+)
+def test_only_the_time_axis_gives_frames(tmp_path, axes, options, metadata):
+    levels = [10, 20, 30, 40]
+    shape = [{"T": 4, "C": 3, "Z": 2, "Y": 8, "X": 8}[axis] for axis in axes]
+    samples = np.take(np.uint8(levels), np.indices(shape)[axes.index("T")])
+    as_stack(axes, samples, metadata, **options)(tmp_path / "a.tif")
+    assert [rgb.mean() for rgb in frames_of(tmp_path / "a.tif")] == levels
+    with open_picture(tmp_path / "a.tif") as picture:
+        assert picture.interval_hours == 0.5
+
+
+def test_two_time_series_in_one_file_are_refused_not_joined(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif", ome=True) as tiff:
+        for _ in range(2):
+            tiff.write(np.stack([GREY] * 2), metadata={"axes": "TYX"})
+    with pytest.raises(UnreadableError, match="several time series"):
+        frames_of(tmp_path / "a.tif")
+
+
+def test_pages_cropped_to_different_sizes_are_all_frames(tmp_path):
+    as_pages((RGB, {}), (RGB[:30, :30], {}), (RGB, {}))(tmp_path / "a.tif")
+    assert [len(rgb) for rgb in frames_of(tmp_path / "a.tif")] == [48, 30, 48]
 
 
 def test_pages_are_frames_and_a_preview_page_is_not(tmp_path):
@@ -186,7 +267,7 @@ def png_claiming(width, height):
 def test_the_size_limit_lies_above_an_a3_bed_and_is_checked_before_decoding(tmp_path):
     (tmp_path / "a3.png").write_bytes(png_claiming(14_031, 19_843))
     with open_picture(tmp_path / "a3.png") as picture:
-        assert picture.dpi is None
+        assert picture.tag is None
     (tmp_path / "huge.png").write_bytes(png_claiming(21_000, 20_000))
     tifffile.imwrite(tmp_path / "huge.tif", shape=(21_000, 20_000), dtype=np.uint8)
     for name in ("huge.png", "huge.tif"):

@@ -6,8 +6,9 @@ from functools import partial
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.scales import plate_scales
 from swarm_assets.measuring.scans import LARGE_FILE_BYTES
-from swarm_assets.measuring.series import Frames, Track, arrange, steady_diameters_px
+from swarm_assets.measuring.series import Frames, Track, arrange
 from swarm_assets.measuring.stages.batch import Batch
 from swarm_assets.measuring.stages.scans import Inputs
 from swarm_assets.measuring.stored import StoredPlate
@@ -80,7 +81,7 @@ def _tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Track]:
                     moments[index].frame,
                     position,
                     found,
-                    located[moments[index].file].dpi,
+                    located[moments[index].file].tag,
                     name,
                     moments[index].hours,
                     moments[index].step,
@@ -114,12 +115,8 @@ def _corrected(inputs: Inputs, plate: StoredPlate) -> StoredPlate:
 
 
 def _with_scales(inputs: Inputs, tracks: list[Track]) -> list[Track]:
-    rule = inputs.experiment.scale_rule
-    rule.check((p.file, 2 * p.dish.outer_radius_px, p.tag_dpi) for t in tracks for p in t)
-    return [
-        [
-            replace(plate, scale=rule.scale(diameter_px, plate.tag_dpi))
-            for plate, diameter_px in zip(track, steady_diameters_px(track), strict=True)
-        ]
-        for track in tracks
-    ]
+    corrections = Corrections(inputs.folder)
+    marked = (s.sha256 for s in inputs.listing.scans if inputs.corrections.of(s.sha256))
+    rulers = {each: line.px_per_mm for each in marked if (line := corrections.marks(each).ruler)}
+    scales = plate_scales(inputs.experiment, tracks, rulers)
+    return [[replace(plate, scale=scales[plate.plate_id]) for plate in track] for track in tracks]

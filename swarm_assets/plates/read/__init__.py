@@ -7,10 +7,39 @@ from pathlib import Path
 from swarm_assets.arrays import ByteArray
 from swarm_assets.plates.read.picture import Picture, UnreadableError
 
-__all__ = ["SUFFIXES", "Picture", "UnreadableError", "open_picture", "read_frames", "read_scan"]
+__all__ = [
+    "SUFFIXES",
+    "UNREAD",
+    "Picture",
+    "UnreadableError",
+    "open_picture",
+    "read_frames",
+    "read_scan",
+]
 
 FILM_FORMATS = {".mp4": "mov", ".m4v": "mov", ".mov": "mov", ".avi": "avi"}
-SUFFIXES = {".tif", ".tiff", ".jpg", ".jpeg", ".png", ".bmp", ".heic", ".heif", *FILM_FORMATS}
+SUFFIXES = {
+    *(".tif", ".tiff", ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".heic", ".heif"),
+    *FILM_FORMATS,
+}
+# What to do about each kind of file that looks like a picture and is not read.
+UNREAD = {
+    f".{suffix}": advice
+    for suffixes, advice in {
+        "arw cr2 cr3 crw dng nef nrw orf pef raf raw rw2 srw": (
+            "camera raw files are not read. Export it as TIFF or JPEG."
+        ),
+        "pdf": "PDF is not read. If it is a scan, export it as TIFF or PNG.",
+        "czi gel ims lif lsm nd2 oib oir scn vsi zvi": (
+            "this instrument's format is not read. Open it in Fiji and save it as TIFF."
+        ),
+        "3gp m2ts mkv mpeg mpg mts webm wmv": "this kind of film is not read. Convert it to MP4.",
+        "avif gif j2k jp2 jxl pcx pgm pict ppm psd tga xcf": (
+            "this format is not read. Save it as TIFF or PNG."
+        ),
+    }.items()
+    for suffix in suffixes.split()
+}
 _TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 

@@ -14,7 +14,9 @@ from swarm_assets.plates.read.picture import (
     check_length,
     check_size,
     decoding,
+    with_square_pixels,
 )
+from swarm_assets.plates.read.resolution import pixel_aspect
 
 # Before 19, which needs Python 3.12, a title that is not UTF-8 is an error unless this is given.
 _ANY_TITLE: dict[str, Any] = (
@@ -33,8 +35,9 @@ def open_film(file: BinaryIO, container_format: str) -> Iterator[Picture]:
         for index, frame in enumerate(film.decode(stream)):
             check_size(frame.width, frame.height, index + 1)
             if index in wanted:
-                rgb = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
-                yield index, np.ascontiguousarray(rgb, np.uint8)
+                rgb = np.asarray(frame.to_ndarray(format="rgb24"), np.uint8)
+                rgb = np.rot90(with_square_pixels(rgb, aspect), round(frame.rotation / 90))
+                yield index, np.ascontiguousarray(rgb)
 
     with film:
         if not film.streams.video:
@@ -45,4 +48,5 @@ def open_film(file: BinaryIO, container_format: str) -> Iterator[Picture]:
             check_size(codec.width, codec.height, stream.frames)
             check_length(file, max((e.pos + e.size for e in stream.index_entries), default=0))
             codec.thread_count = 1
+            aspect = pixel_aspect(1, float(stream.sample_aspect_ratio or 1))
         yield Picture(None, decode)

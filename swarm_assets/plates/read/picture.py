@@ -1,6 +1,5 @@
 """What every format's reader gives, and the limits that it checks before decoding."""
 
-import math
 import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import BinaryIO
 
 from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
+from swarm_assets.plates.scale import Tag
 
 # An A3 bed at 1200 dpi has 278 million.
 MAX_PIXELS = 400_000_000
@@ -24,10 +24,11 @@ class UnreadableError(UserError):
 
 @dataclass(frozen=True)
 class Picture:
-    """`dpi` is the file's resolution tag, which may well be false."""
+    """`tag` is the file's resolution, which may well be false; `interval_hours` is its own too."""
 
-    dpi: float | None
+    tag: Tag | None
     decode: Callable[[Container[int]], Frames]
+    interval_hours: float | None = None
 
     def frames(self, wanted: Container[int] = ALL_FRAMES) -> Frames:
         """Each frame's number, in stored order from 0, and its RGB pixels. Call it once."""
@@ -68,6 +69,12 @@ def check_length(file: BinaryIO, needed_bytes: int) -> None:
         )
 
 
-def square_dpi(across: float, down: float) -> float | None:
-    """One figure for a tag's two, or None if they are no use as a scale."""
-    return float(across) if across > 0 and math.isclose(across, down, rel_tol=0.01) else None
+def with_square_pixels(rgb: ByteArray, aspect: float) -> ByteArray:
+    """Stretched to its finer resolution. `aspect` is a pixel's width over its height."""
+    if aspect == 1:
+        return rgb
+    import cv2
+
+    size = round(rgb.shape[1] * max(aspect, 1)), round(rgb.shape[0] / min(aspect, 1))
+    check_size(*size)
+    return cv2.resize(rgb, size, interpolation=cv2.INTER_CUBIC).astype(rgb.dtype, copy=False)

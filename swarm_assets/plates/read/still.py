@@ -1,4 +1,4 @@
-"""JPEG, PNG, BMP and HEIC: one frame."""
+"""JPEG, PNG, WebP, BMP and HEIC: one frame, unless it is an animation."""
 
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -16,8 +16,9 @@ from swarm_assets.plates.read.picture import (
     UnreadableError,
     check_size,
     decoding,
-    square_dpi,
+    with_square_pixels,
 )
+from swarm_assets.plates.read.resolution import DEFAULT_DPI, SCREEN_DPI, pixel_aspect, tag_of
 
 pillow_heif.register_heif_opener(thumbnails=False, decode_threads=1)
 # Pillow's own limit is below a scanner bed; ours is checked instead.
@@ -28,30 +29,38 @@ Image.MAX_IMAGE_PIXELS = None
 def open_still(file: BinaryIO) -> Iterator[Picture]:
     with decoding():
         try:
-            image = Image.open(file, formats=["JPEG", "PNG", "BMP", "HEIF"])
+            image = Image.open(file, formats=["JPEG", "PNG", "WEBP", "BMP", "HEIF"])
         except UnidentifiedImageError:
             raise UnreadableError(
-                "it is damaged, or is not a TIFF, JPEG, PNG, BMP or HEIC picture. Copy it again."
+                "it is damaged, or is not a TIFF, JPEG, PNG, WebP, BMP or HEIC. Copy it again."
             ) from None
-        check_size(*image.size)
-        dpi = square_dpi(*image.info.get("dpi", (0, 0)))
+        # The further pictures of a phone's JPEG or HEIC are previews and depth maps.
+        count = getattr(image, "n_frames", 1) if image.format in ("PNG", "WEBP") else 1
+        check_size(*image.size, count)
+        across, down = map(float, image.info.get("dpi", (0, 0)))
+        # Not `getexif`, which decodes a whole PNG.
+        exif = Image.Exif()
+        exif.load(image.info.get("exif", b""))
+        defaults = SCREEN_DPI if image.format in ("PNG", "BMP") else DEFAULT_DPI
+        tag = tag_of(max(across, down), {**exif, **exif.get_ifd(ExifTags.IFD.Exif)}, defaults)
 
     def decode(wanted: Container[int]) -> Frames:
-        if 0 in wanted:
-            rgb = _rgb(image, file)
-            yield 0, pixels.upright(rgb, image.getexif().get(ExifTags.Base.Orientation, 1))
+        for index in filter(wanted.__contains__, range(count)):
+            if index:
+                image.seek(index)
+            rgb = with_square_pixels(_rgb(image, file), pixel_aspect(across, down))
+            yield index, pixels.upright(rgb, image.getexif().get(ExifTags.Base.Orientation, 1))
 
     with image:
-        yield Picture(dpi, decode)
+        yield Picture(tag, decode)
 
 
 def _rgb(image: Image.Image, file: BinaryIO) -> ByteArray:
     samples = _samples(image, file)
     opacity = None
     if samples.ndim == 3 and samples.shape[2] in (2, 4):
-        opacity = pixels.to_bytes(samples[..., -1], np.iinfo(samples.dtype).max)
-        samples = samples[..., :-1]
-    return pixels.to_rgb(pixels.to_bytes(samples, pixels.white_level(samples)), opacity)
+        samples, opacity = samples[..., :-1], pixels.opacity_of(samples[..., -1])
+    return pixels.to_rgb(pixels.to_bytes(samples, pixels.levels_of(samples)), opacity)
 
 
 def _samples(image: Image.Image, file: BinaryIO) -> Array:

@@ -1,0 +1,141 @@
+"""What a TIFF's metadata says: which pages make each frame, and their spacing and pixel size."""
+
+import math
+import struct
+from itertools import islice
+from typing import Any, BinaryIO
+from xml.etree import ElementTree
+
+import numpy as np
+from tifffile import RESUNIT, TIFF, TiffFile, TiffPages, TiffPageSeries
+
+from swarm_assets.plates.read.picture import MAX_FRAMES, UnreadableError, check_length, check_size
+from swarm_assets.plates.read.resolution import DEFAULT_DPI, is_one_of, pixel_aspect, tag_of
+from swarm_assets.plates.scale import MM_PER_INCH, Tag
+
+_MAX_PAGES = 3 * MAX_FRAMES
+# ImageJ writes the micro sign as an escape.
+_MICRONS = ("µm", "μm", "um", "micron", "microns", r"\u00b5m")
+_UNIT_MM = {"nm": 1e-6, **dict.fromkeys(_MICRONS, 1e-3), "mm": 1, "cm": 10, "m": 1000}
+_UNIT_MM |= dict.fromkeys(("in", "inch", "inches"), MM_PER_INCH)
+_UNIT_HOURS = {"s": 1 / 3600, "sec": 1 / 3600, "min": 1 / 60, "h": 1, "hr": 1, "hour": 1, "d": 24}
+# A shorter interval is the playback rate of a film that the stack was made from.
+_SHORTEST_INTERVAL_HOURS = 10 / 3600
+_PREVIEW_SHARE = 0.55
+
+
+def pages_by_frame(tiff: TiffFile, file: BinaryIO) -> list[list[Any]]:
+    """One page for each frame, or three for its colours. Previews are left out."""
+    pages = _whole_pages(tiff, file)
+    largest = max(pages, key=lambda page: page.imagewidth * page.imagelength)
+    stacks = [each for each in tiff.series if not _is_preview(each.keyframe, largest)]
+    if tiff.is_ome and len(pages) > 1 and any(each.kind != "ome" for each in stacks):
+        sizes = _ome_pixels(tiff)
+        if largest.samplesperpixel < int(sizes.get("SizeC", 1)):
+            raise UnreadableError("it is part of an OME set of files. Save the set as one TIFF.")
+    if len(stacks) > 1 and any("T" in each.axes for each in stacks):
+        raise _several_series()
+    if any({"T", "C"} & set(each.axes) for each in stacks):
+        frames = [frame for each in stacks for frame in _frames_by_axes(each)]
+    else:
+        frames = [[page] for page in pages if not _is_preview(page, largest)] or [[largest]]
+    check_size(largest.imagewidth, largest.imagelength, len(frames))
+    return frames
+
+
+def _whole_pages(tiff: TiffFile, file: BinaryIO) -> list[Any]:
+    """Every page, once each is known to be all there and within the limits."""
+    pages = [page.aspage() for page in islice(tiff.pages, _MAX_PAGES + 1)]
+    check_size(1, 1, math.ceil(len(pages) / 3))
+    # Some scanners put a preview first, and the scan in a directory below it.
+    pages += [sub for page in pages if page.subifds for sub in TiffPages(page)]
+    for page in pages:
+        check_size(page.imagewidth, page.imagelength * page.imagedepth)
+    for page in pages:
+        check_length(file, max(map(sum, zip(page.dataoffsets, page.databytecounts, strict=True))))
+    if not pages or _points_to_a_lost_page(tiff):
+        raise UnreadableError("the file ends early. Copy it again.")
+    if (tiff.imagej_metadata or {}).get("images", 1) > len(pages):
+        raise UnreadableError("this ImageJ stack is over 4 GB. Save it as an image sequence.")
+    return pages
+
+
+def _points_to_a_lost_page(tiff: TiffFile) -> bool:
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    pointer = tiff.filehandle.read(tiff.tiff.offsetsize).ljust(tiff.tiff.offsetsize, b"\0")
+    return bool(struct.unpack(tiff.tiff.offsetformat, pointer)[0] >= tiff.filehandle.size)
+
+
+def _is_preview(page: Any, largest: Any) -> bool:
+    """Marked as one, or a small likeness: a page cropped to another shape is a picture."""
+    across, down = page.imagewidth / largest.imagewidth, page.imagelength / largest.imagelength
+    is_likeness = across < _PREVIEW_SHARE and math.isclose(across, down, rel_tol=0.03)
+    return bool(page.is_reduced or page.is_mask or is_likeness or across * down < 0.02)
+
+
+def _frames_by_axes(series: TiffPageSeries) -> list[list[Any]]:
+    """Three grey channels are colours; of other channels the first is taken.
+
+    Slices are depths only beside a time axis, for ImageJ calls the pages of any stack slices.
+    """
+    outer = len(series.axes) - len(series.keyframe.shape)
+    axes, places = series.axes[:outer], np.arange(len(series)).reshape(series.shape[:outer])
+    if "T" in axes and set(axes) - set("TZC"):
+        raise _several_series()
+    if "T" in axes and "Z" in axes:
+        places = places.take([places.shape[axes.index("Z")] // 2], axes.index("Z"))
+    places = np.moveaxis(places, axes.index("C"), -1) if "C" in axes else places[..., None]
+    colours = 3 if places.shape[-1] == 3 and series.keyframe.samplesperpixel == 1 else 1
+    frames = [[series[i] for i in frame] for frame in places[..., :colours].reshape(-1, colours)]
+    # An acquisition that was stopped leaves its last planes unwritten.
+    return [[page.aspage() for page in frame if page] for frame in frames if all(frame)]
+
+
+def _several_series() -> UnreadableError:
+    return UnreadableError("it holds several time series. Save each as a file of its own.")
+
+
+def resolution(tiff: TiffFile, page: Any) -> tuple[Tag | None, float]:
+    """The finer of the two resolutions, and a pixel's width over its height."""
+    across, down = _calibrated_dpi(tiff, page)
+    if across > 0:
+        # A converter turns the default of the file that it read into a calibration.
+        tag: Tag | None = Tag(max(across, down), trusted=not is_one_of(across, DEFAULT_DPI))
+    elif "XResolution" in page.tags and page.resolutionunit != RESUNIT.NONE:
+        across, down = page.get_resolution(RESUNIT.INCH)
+        exif = {entry.code: entry.value for entry in page.tags if isinstance(entry.value, str)}
+        exif |= {TIFF.EXIF_TAGS.get(name, 0): "" for name in page.tags.valueof("ExifTag", {})}
+        tag = tag_of(max(across, down), exif, defaults=())
+    else:
+        tag = None
+    return tag, pixel_aspect(across, down)
+
+
+def _calibrated_dpi(tiff: TiffFile, page: Any) -> tuple[float, float]:
+    """Across and down, by OME's pixel size or ImageJ's unit; 0 if there is neither."""
+    ome = _ome_pixels(tiff)
+    across_mm, down_mm = (
+        float(ome.get(name, 0)) * _UNIT_MM.get(ome.get(f"{name}Unit", "µm"), 0)
+        for name in ("PhysicalSizeX", "PhysicalSizeY")
+    )
+    if across_mm:
+        return MM_PER_INCH / across_mm, MM_PER_INCH / (down_mm or across_mm)
+    unit_mm = _UNIT_MM.get(str((tiff.imagej_metadata or {}).get("unit")).lower())
+    if not unit_mm or "XResolution" not in page.tags:
+        return 0, 0
+    across, down = page.resolution
+    return across * MM_PER_INCH / unit_mm, down * MM_PER_INCH / unit_mm
+
+
+def interval_hours(tiff: TiffFile) -> float | None:
+    """The time between frames, by OME's or ImageJ's metadata."""
+    ome, imagej = _ome_pixels(tiff), tiff.imagej_metadata or {}
+    interval = ome.get("TimeIncrement") or imagej.get("finterval", 0)
+    unit = ome.get("TimeIncrementUnit") or imagej.get("tunit", "s")
+    hours = float(interval) * _UNIT_HOURS.get(unit, 0)
+    return round(hours, 9) if hours >= _SHORTEST_INTERVAL_HOURS else None
+
+
+def _ome_pixels(tiff: TiffFile) -> dict[str, str]:
+    pixels = ElementTree.fromstring(tiff.ome_metadata or "<OME/>").find(".//{*}Pixels")
+    return {} if pixels is None else pixels.attrib
