@@ -1,9 +1,7 @@
 """Which frames make a series, in what order, and a dish's way through them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +11,6 @@ from swarm_assets.sheets.timeline import Timeline
 
 # One dish in each frame that shows it, earliest first.
 Track = list[StoredPlate]
-_FRAMES_IN_MEMORY = 8
 # Fits of one dish at one resolution differ by less than this.
 _SAME_SIZE = 0.04
 
@@ -68,21 +65,6 @@ def reversed_in_time(experiment: Experiment, track: Track, frame_count: int) -> 
 def _hours_by_interval(experiment: Experiment, step: int) -> float | None:
     interval_h = experiment.interval_hours
     return (experiment.start_hours or 0) + step * interval_h if interval_h else None
-
-
-class Frames(Sequence[Any]):
-    """Loads frames as they are asked for, so that memory does not grow with the series."""
-
-    def __init__(self, track: Track, load: Callable[[StoredPlate], Any]) -> None:
-        self._indices = range(len(track))
-        self._load = lru_cache(_FRAMES_IN_MEMORY)(lambda index: load(track[index]))
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    def __getitem__(self, index: Any) -> Any:
-        chosen = self._indices[index]
-        return [*map(self._load, chosen)] if isinstance(chosen, range) else self._load(chosen)
 
 
 def steady_diameters_px(track: Track) -> list[float]:

@@ -23,7 +23,9 @@ class Pose:
     @classmethod
     def of(cls, plate: Plate) -> "Pose":
         smooth: Array = cv2.GaussianBlur(plate.grey.astype(np.float32), (9, 9), 2)
-        polar = rays(smooth, np.full(2, (VIEW_SIZE - 1) / 2), _RADII, _ANGLES)
+        dish = plate.dish
+        radii = _RADII if dish.is_round else _RADII * dish.aspect / dish.extent
+        polar = rays(smooth, np.full(2, (VIEW_SIZE - 1) / 2), radii, _ANGLES)
         spectrum = np.fft.rfft(polar)
         # The slowest swings round a dish are the lamp's and the lens's, and do not turn with it.
         # Fine marks, which place a turn best, are given more weight than broad ones.
@@ -42,9 +44,8 @@ class Pose:
 
     def slid_since(self, earlier: "Pose") -> bool:
         now, then = self.dish, earlier.dish
-        return bool(
-            np.hypot(now.x_px - then.x_px, now.y_px - then.y_px) > 0.01 * now.outer_radius_px
-        )
+        apart_px = np.hypot(now.x_px - then.x_px, now.y_px - then.y_px)
+        return bool(apart_px > 0.01 * now.outer_radius_px) or now.vessel != then.vessel
 
 
 def rotation(turn_rad: float) -> FloatArray:

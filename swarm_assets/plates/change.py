@@ -11,7 +11,7 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.alignment import Pose, rotation
-from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Plate
+from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Inoculum, Plate
 
 SIZE = VIEW_SIZE // 2
 GREY_PER_DENSITY = 235
@@ -20,7 +20,7 @@ _TOO_DARK = 30
 _CLIPPED = 250
 _AXIS = np.linspace(-VIEW_MARGIN, VIEW_MARGIN, SIZE, dtype=np.float32)
 _X, _Y = np.meshgrid(_AXIS, _AXIS)
-_WALL = (np.hypot(_X, _Y) > 0.94) & (np.hypot(_X, _Y) < 1.03)
+_ROUND_WALL = (np.hypot(_X, _Y) > 0.94) & (np.hypot(_X, _Y) < 1.03)
 _PLANE_TERMS = np.stack([np.ones_like(_X), _X, _Y], axis=-1)
 
 
@@ -28,9 +28,18 @@ def shrink(view: Array) -> Array:
     return cv2.resize(view.astype(np.float32), (SIZE, SIZE), interpolation=cv2.INTER_AREA)
 
 
-def spot_centre(plate: Plate) -> FloatArray:
-    """The inoculum's (x, y) in a shrunk view."""
-    return (plate.dish.to_view(plate.centre_px) - 0.5) / 2
+def spot_centre(plate: Plate, spot: Inoculum | None = None) -> FloatArray:
+    """The (x, y) of a spot, or of the plate's inoculum, in a shrunk view."""
+    spot = spot or plate.inoculum
+    return (plate.dish.to_view(np.array([spot.x_px, spot.y_px])) - 0.5) / 2
+
+
+def _wall(dish: Dish) -> BoolArray:
+    if dish.is_round:
+        return _ROUND_WALL
+    wall = np.zeros((SIZE, SIZE), np.uint8)
+    cv2.polylines(wall, [np.rint(dish.to_view(dish.outline_px()) / 2).astype(np.int32)], True, 1, 7)
+    return wall > 0
 
 
 def disc(radius: int) -> Array:
@@ -68,6 +77,8 @@ class Reference:
 
     def __init__(self, plate: Plate, sign: float, *, is_fresh: bool = False) -> None:
         self._sign = sign
+        self._wall = _wall(plate.dish)
+        self._extent = plate.dish.extent
         self._grey = shrink(plate.grey)
         self._centre = spot_centre(plate)
         self._agar = shrink(plate.agar) > 0.99
@@ -86,7 +97,7 @@ class Reference:
     def compare(self, plate: Plate, grown: BoolArray) -> Change:
         """`grown` is the growth in the frame before, which says nothing about the light."""
         moved = self._follow(Pose.of(plate))
-        turn = rotation(self._turn_rad)
+        turn = rotation(self._turn_rad) * (self._extent / plate.dish.extent)
         to_frame = np.column_stack([turn, spot_centre(plate) - turn @ self._centre])
         grey = _pull(shrink(plate.grey), to_frame)
         shared = self._agar & (_pull(shrink(plate.agar), to_frame) > 0.99)
@@ -131,7 +142,7 @@ class Reference:
 
     def _exposure_at_wall(self, grey: FloatArray) -> float:
         """The log gain in light. Nothing grows on the wall, so it tells even on a covered plate."""
-        now, then = grey[_WALL], self._grey[_WALL]
+        now, then = grey[self._wall], self._grey[self._wall]
         usable = (np.maximum(now, then) < _CLIPPED) & (np.minimum(now, then) > _TOO_DARK)
         return float(np.log(np.median(now[usable] / then[usable]))) if usable.any() else 0.0
 

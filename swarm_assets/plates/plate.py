@@ -90,10 +90,13 @@ class Dish:
         return offsets_px @ np.linalg.inv(self.slant)
 
     @property
+    def extent(self) -> float:
+        """Half the side of the upright square that holds the vessel, in outer radii."""
+        return 1.0 if self.is_round else float((np.abs(self.axes.T) @ (1, self.aspect)).max())
+
+    @property
     def px_per_view_pixel(self) -> float:
-        """The view is upright, and just holds the vessel however that is turned."""
-        extent = 1.0 if self.is_round else float((np.abs(self.axes.T) @ (1, self.aspect)).max())
-        return 2 * VIEW_MARGIN * self.outer_radius_px * extent / VIEW_SIZE
+        return 2 * VIEW_MARGIN * self.outer_radius_px * self.extent / VIEW_SIZE
 
     def to_view(self, points_px: FloatArray) -> FloatArray:
         """Scan (x, y) points, shaped (..., 2), in view pixels."""

@@ -1,12 +1,13 @@
-"""A dish's colony through time, from each frame's own outline and from what changed.
+"""A dish's growth through time, from each frame's own outline and from what changed.
 
 A young front is often one grey level deep, and a covered plate can look like an empty one. Both
 show plainly against a frame in which the agar was bare. Every frame is judged by its own pixels,
 so an outline can shrink.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -15,10 +16,12 @@ from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.plates import outline
 from swarm_assets.plates.alignment import Pose
 from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
+from swarm_assets.plates.colony_tracks import Sites, as_one_colony
 from swarm_assets.plates.flatten import find_plates
+from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.front import Front
-from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
-from swarm_assets.plates.segmentation import Segmentation, Segmenter
+from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Inoculum, Plate
+from swarm_assets.plates.segmentation import Colony, Segmentation, Segmenter
 from swarm_assets.plates.tracking import by_position, settle
 
 SHRANK = "colony smaller than in the frame before"
@@ -29,13 +32,15 @@ _GLARING_RATIO = 2.0
 
 
 def follow(
-    frames: Iterable[ByteArray], segmenter: Segmenter
+    frames: Iterable[ByteArray],
+    segmenter: Segmenter,
+    finder: Callable[[ByteArray], list[Plate]] = find_plates,
 ) -> Iterator[tuple[int, int, Plate, Segmentation]]:
     """(position, frame, plate, segmentation) for RGB frames in time order, a dish at a time.
 
     This keeps every view in memory. `settle` and `refine` do not, given sequences that load lazily.
     """
-    for position, track in by_position([find_plates(frame) for frame in frames]).items():
+    for position, track in by_position([finder(frame) for frame in frames]).items():
         plates = list(track.values())
         plates = [
             replace(plate, dish=dish, inoculum=inoculum)
@@ -51,10 +56,54 @@ def refine(
 ) -> Iterator[Segmentation]:
     """One settled dish's segmentations, in time order, corrected by the frames around them.
 
-    A series with no inoculum, a glaring colony, or one stored latest first, is passed on as it is.
+    Each of several colonies has one number and one centre throughout.
+    """
+    indices = range(len(plates))
+    if not any(segmentations[index].parts for index in indices):
+        return _against_bare_agar(plates, segmentations)
+    sites = Sites.of(plates, segmentations)
+    if len(sites.sites) < 2:
+        alone = Frames(indices, lambda index: as_one_colony(plates[index], segmentations[index]))
+        return _against_bare_agar(plates, alone)
+
+    # Frames are lined up on the first spot to show.
+    first = min(sites.sites, key=lambda site: (not site.spot[2], site.first_frame))
+    about = Frames(indices, lambda i: replace(plates[i], inoculum=first.centre(sites.sightings[i])))
+    growths = (found.colony for found in _against_bare_agar(about, segmentations, sites))
+    divided = sites.divide(plates, segmentations, growths)
+    return _with_falls(plates, map(_with_fitting_rings, plates, divided))
+
+
+def _with_fitting_rings(plate: Plate, found: Segmentation) -> Segmentation:
+    def fitted(part: Colony) -> Colony:
+        if not len(part.boundaries_px):
+            return part
+        return replace(part, boundaries_px=_fitted(*part.alone(plate), part.mask).boundaries_px)
+
+    return replace(found, parts=tuple(map(fitted, found.parts)))
+
+
+def _with_falls(plates: Iterable[Plate], series: Iterable[Segmentation]) -> Iterator[Segmentation]:
+    """With a flag on each frame that has notably less growth than the one before."""
+    earlier = 0.0
+    for plate, found in zip(plates, series, strict=False):
+        coverage = found.colony.sum() / plate.agar.sum()
+        shrank = coverage < earlier - _NOTABLE_FALL
+        yield replace(found, flags=(*found.flags, SHRANK)) if shrank else found
+        earlier = coverage
+
+
+def _against_bare_agar(
+    plates: Sequence[Plate], segmentations: Sequence[Segmentation], sites: Sites | None = None
+) -> Iterator[Segmentation]:
+    """A series with no inoculum, a glaring colony, or one stored latest first, is passed on as it
+    is. So is one without a rim, on which the drift of the light would be measured.
     """
     count = len(plates)
     last = count - 1
+    if any(plate.dish.vessel == "none" for plate in (plates[0], plates[last])):
+        yield from _with_falls(plates, segmentations)
+        return
     if count < 2 or not plates[0].inoculum.radius_px or _glares(plates[last], segmentations[last]):
         yield from segmentations
         return
@@ -62,6 +111,8 @@ def refine(
     if first_seen is None or (first_seen == 0 and _runs_backwards(plates, segmentations, sign)):
         yield from segmentations
         return
+    if sites:
+        first_seen = min(first_seen, *(site.first_frame for site in sites.sites))
 
     start = _reference_frame(plates, segmentations, first_seen, sign)
     for index in range(start + 1):
@@ -72,8 +123,12 @@ def refine(
         for later in range(start + 1, min(start + 3, count)):
             if colony.any():
                 colony = colony & _within_reach(plate, plates[later], segmentations[later])
-        yield _with_colony(plate, found, colony)
-    yield from _follow_growth(plates, segmentations, start, colony, sign)
+        early = _with_colony(plate, found, colony)
+        if index < start:
+            yield early
+    spots = sites.centres(start) if sites else [plate.inoculum]
+    grown = _follow_growth(plates, segmentations, start, colony, sign, spots)
+    yield from _with_falls(map(plates.__getitem__, range(start, count)), chain([early], grown))
 
 
 def _glares(plate: Plate, found: Segmentation) -> bool:
@@ -154,14 +209,14 @@ def _follow_growth(
     start: int,
     colony: BoolArray,
     sign: float,
+    spots: list[Inoculum],
 ) -> Iterator[Segmentation]:
-    """The frames after `start`, whose colony was `colony`."""
+    """The frames after `start`, in which `colony` had grown from these spots."""
     reference = Reference(plates[start], sign, is_fresh=start == 0 and not colony.any())
     plate = plates[start]
-    spot_radius = plate.inoculum.radius_px / plate.dish.px_per_view_pixel / 2
     at_start = shrink(colony) > 0.5
-    front = Front(spot_centre(plate), spot_radius, at_start)
-    coverage = colony.sum() / plate.agar.sum()
+    px_per_pixel = 2 * plate.dish.px_per_view_pixel
+    fronts = [Front(spot_centre(plate, s), s.radius_px / px_per_pixel, at_start) for s in spots]
     later_plate = plates[start + 1]
     later = reference.compare(later_plate, at_start)
     for index in range(start + 1, len(plates)):
@@ -169,13 +224,11 @@ def _follow_growth(
         outlined = change.from_view(found.colony)
         if index + 1 < len(plates):
             later_plate = plates[index + 1]
-            later = reference.compare(later_plate, front.at_a_glance(change, outlined))
-        grown = change.to_view(front.advance(change, later, outlined)) & plate.agar
-        colony = _amended(found.colony, grown)
-        found = _with_colony(plate, found, colony)
-        earlier_coverage, coverage = coverage, colony.sum() / plate.agar.sum()
-        shrank = coverage < earlier_coverage - _NOTABLE_FALL
-        yield replace(found, flags=(*found.flags, SHRANK)) if shrank else found
+            glances = [front.at_a_glance(change, outlined) for front in fronts]
+            later = reference.compare(later_plate, np.any(glances, axis=0))
+        advanced = np.any([front.advance(change, later, outlined) for front in fronts], axis=0)
+        grown = change.to_view(advanced) & plate.agar
+        yield _with_colony(plate, found, _amended(found.colony, grown))
 
 
 def _amended(outlined: BoolArray, grown: BoolArray) -> BoolArray:
@@ -186,9 +239,11 @@ def _amended(outlined: BoolArray, grown: BoolArray) -> BoolArray:
 
 
 def _with_colony(plate: Plate, found: Segmentation, colony: BoolArray) -> Segmentation:
+    return found if np.array_equal(colony, found.colony) else _fitted(plate, found, colony)
+
+
+def _fitted(plate: Plate, found: Segmentation, colony: BoolArray) -> Segmentation:
     """`found` with another colony: boundaries outside it go, and its front becomes the last."""
-    if np.array_equal(colony, found.colony):
-        return found
     front_px = outline.reach_px(plate, colony)
     near_px = 0.025 * plate.dish.agar_radius_px
     boundaries_px = found.boundaries_px.reshape(-1, POLAR_ANGLES)

@@ -22,10 +22,12 @@ def labelled(masks: Sequence[BoolArray]) -> Array:
     return labels
 
 
-def share_out(growth: BoolArray, cores: Sequence[BoolArray]) -> list[BoolArray]:
+def share_out(
+    growth: BoolArray, cores: Sequence[BoolArray], *, with_strays: bool = True
+) -> list[BoolArray]:
     """Each core's share of `growth`: what it reaches first by spreading through the growth.
 
-    A tendril so stays with its own colony. A piece that none reaches goes to the nearest.
+    A tendril so stays with its own colony. A stray piece, which none reaches, goes to the nearest.
     """
     from skimage.segmentation import watershed
 
@@ -36,7 +38,8 @@ def share_out(growth: BoolArray, cores: Sequence[BoolArray]) -> list[BoolArray]:
         (labels == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
     reached = watershed(apart, labels * growth, mask=growth, connectivity=2)
-    owners = np.where(reached > 0, reached, labels[labels > 0][nearest.astype(np.intp) - 1])
+    strays = labels[labels > 0][nearest.astype(np.intp) - 1] if with_strays else 0
+    owners = np.where(reached > 0, reached, strays)
     return [growth & (owners == label) for label in range(1, len(cores) + 1)]
 
 

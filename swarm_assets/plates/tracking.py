@@ -92,7 +92,7 @@ def _pair(places: FloatArray, here: FloatArray) -> dict[int, int]:
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class Sighting:
     """One frame's own findings. Frames share a `stretch` while the dish lies still."""
 
     frame: int
@@ -103,12 +103,18 @@ class _Sighting:
 
     def on_dish(self, x_px: float, y_px: float) -> FloatArray:
         """A scan point in dish radii from the dish's centre, as the dish lay in the first frame."""
-        offset_px = np.array([x_px - self.dish.x_px, y_px - self.dish.y_px])
+        offset_px = self.dish.unslanted(np.array([x_px, y_px]) - self.dish.centre_px)
         return rotation(-self.turn_rad) @ offset_px / self.dish.outer_radius_px
 
     def in_scan(self, point: FloatArray) -> tuple[float, float]:
-        across_px, down_px = rotation(self.turn_rad) @ point * self.dish.outer_radius_px
+        offset_px = rotation(self.turn_rad) @ point * self.dish.outer_radius_px
+        across_px, down_px = self.dish.slant @ offset_px
         return self.dish.x_px + float(across_px), self.dish.y_px + float(down_px)
+
+    def spot_on_dish(self, spot: Inoculum) -> FloatArray:
+        """Its x, y and radius."""
+        radius = spot.radius_px / self.dish.outer_radius_px
+        return np.append(self.on_dish(spot.x_px, spot.y_px), radius)
 
     @property
     def spot(self) -> FloatArray:
@@ -120,8 +126,9 @@ class _Sighting:
 
     @property
     def agar(self) -> FloatArray:
-        radius = self.dish.agar_radius_px / self.dish.outer_radius_px
-        return np.append(self.on_dish(self.dish.agar_x_px, self.dish.agar_y_px), radius)
+        dish = self.dish
+        agar = Inoculum(dish.agar_x_px, dish.agar_y_px, dish.agar_radius_px)
+        return np.append(self.spot_on_dish(agar), dish.agar_aspect)
 
 
 def settle(plates: Sequence[Plate]) -> list[tuple[Dish, Inoculum]]:
@@ -129,8 +136,8 @@ def settle(plates: Sequence[Plate]) -> list[tuple[Dish, Inoculum]]:
 
     The outer wall stays as found, so the views need not be cut again.
     """
-    sightings = _sightings(plates)
-    stretches: dict[int, list[_Sighting]] = {}
+    sightings = sightings_of(plates)
+    stretches: dict[int, list[Sighting]] = {}
     for sighting in sightings:
         stretches.setdefault(sighting.stretch, []).append(sighting)
     agars = {key: np.median([s.agar for s in group], axis=0) for key, group in stretches.items()}
@@ -139,13 +146,12 @@ def settle(plates: Sequence[Plate]) -> list[tuple[Dish, Inoculum]]:
         agar = agars[sighting.stretch]
         x_px, y_px = sighting.in_scan(agar[:2])
         radius_px = float(agar[2]) * sighting.dish.outer_radius_px
-        dishes.append(
-            replace(sighting.dish, agar_x_px=x_px, agar_y_px=y_px, agar_radius_px=radius_px)
-        )
+        dish = replace(sighting.dish, agar_x_px=x_px, agar_y_px=y_px, agar_radius_px=radius_px)
+        dishes.append(replace(dish, agar_aspect=float(agar[3])))
     return list(zip(dishes, _inocula(sightings), strict=True))
 
 
-def _sightings(plates: Sequence[Plate]) -> list[_Sighting]:
+def sightings_of(plates: Sequence[Plate]) -> list[Sighting]:
     sightings = []
     stretch, turn_rad, last = 0, 0.0, None
     for frame, plate in enumerate(plates):
@@ -154,12 +160,12 @@ def _sightings(plates: Sequence[Plate]) -> list[_Sighting]:
             turned_rad = pose.turn_since_rad(last)
             turn_rad += turned_rad
             stretch += bool(turned_rad) or pose.slid_since(last)
-        sightings.append(_Sighting(frame, plate.dish, plate.inoculum, stretch, turn_rad))
+        sightings.append(Sighting(frame, plate.dish, plate.inoculum, stretch, turn_rad))
         last = pose
     return sightings
 
 
-def _inocula(sightings: list[_Sighting]) -> list[Inoculum]:
+def _inocula(sightings: list[Sighting]) -> list[Inoculum]:
     """The spot on which most frames agree, carried to the frames that do not show it."""
     seen = [s for s in sightings if s.inoculum.radius_px]
     sure = [s for s in seen if not s.inoculum.flags]
@@ -191,7 +197,7 @@ def _inocula(sightings: list[_Sighting]) -> list[Inoculum]:
     return inocula
 
 
-def _spot_radii(sightings: list[_Sighting], agreed: list[_Sighting]) -> list[float]:
+def _spot_radii(sightings: list[Sighting], agreed: list[Sighting]) -> list[float]:
     """A spot swells a little as it thickens; a size far from its first is a ring or a core."""
     first = min(sighting.spot_radius for sighting in agreed[:3])
     likely = [s for s in agreed if 0.85 * first < s.spot_radius < 1.5 * first]

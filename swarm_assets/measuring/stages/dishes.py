@@ -8,12 +8,13 @@ from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.scales import plate_scales
 from swarm_assets.measuring.scans import LARGE_FILE_BYTES
-from swarm_assets.measuring.series import Frames, Track, arrange
+from swarm_assets.measuring.series import Track, arrange
 from swarm_assets.measuring.stages.batch import Batch
 from swarm_assets.measuring.stages.scans import Inputs
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.measuring.versions import code_version
 from swarm_assets.measuring.views import Found, Located, locate, read_located
+from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.tracking import by_position, settle
 from swarm_assets.store.cache import WENT, key_of
 from swarm_assets.store.folder import DataFolder

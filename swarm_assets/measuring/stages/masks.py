@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from swarm_assets.measuring.series import Frames, Track, reversed_in_time
+from swarm_assets.measuring.series import Track, reversed_in_time
 from swarm_assets.measuring.stages.batch import Batch
 from swarm_assets.measuring.stored import StoredPlate, write_segmentation
+from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.series import refine
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.workers import Pool
