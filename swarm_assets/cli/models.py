@@ -34,6 +34,7 @@ def models(action: str, name: str | None, port: int, folder: DataFolder) -> None
     from swarm_assets.store.registry import Registry
 
     registry = Registry(folder.mlflow)
+    registry.migrate()
     if action == "list":
         _list(folder, registry)
         return

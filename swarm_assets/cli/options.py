@@ -6,10 +6,10 @@ from swarm_assets.store.folder import DataFolder
 
 
 def _upgraded(folder: DataFolder) -> DataFolder:
-    if folder.database.exists():
-        from swarm_assets.measuring.upgrade import upgrade_tables
+    if folder.needs_upgrade:
+        from swarm_assets.measuring.upgrade import upgrade_folder
 
-        upgrade_tables(folder)
+        upgrade_folder(folder)
     return folder
 
 

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import click
 import dagster as dg
@@ -17,8 +16,9 @@ from swarm_assets.defs.loading import load_definitions
 from swarm_assets.defs.resources import Lab, Workers
 from swarm_assets.errors import UserError
 from swarm_assets.store.cache import key_of
-from swarm_assets.store.files import write_atomically
+from swarm_assets.store.files import garbled_in_urls, write_atomically
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.registry import Registry
 
 
 def dagster_settings() -> bytes:
@@ -27,8 +27,8 @@ def dagster_settings() -> bytes:
 
 def prepare_dagster_home(folder: DataFolder) -> Path:
     home = folder.prepare().dagster_home
-    # Dagster puts its path in a URL unescaped, so `%20` or `?` would name another folder.
-    if unquote(str(home)) != str(home) or "?" in str(home):
+    # Dagster does not escape the URLs of its databases.
+    if garbled_in_urls(home):
         home = Path(click.get_app_dir("swarm_assets"), "history", key_of(str(home)))
     if not (settings := home / "dagster.yaml").exists():
         write_atomically(settings, dagster_settings())
@@ -64,6 +64,7 @@ def run_job(
         ops=dict(config or {}), loggers={"console": {"config": {"log_level": level}}}
     )
     with _explained(folder), open_instance(folder) as instance:
+        Registry(folder.mlflow).migrate()
         partitions = job_definition.partitions_def
         if partition is not None and isinstance(partitions, dg.DynamicPartitionsDefinition):
             instance.add_dynamic_partitions(str(partitions.name), [partition])

@@ -9,7 +9,7 @@ from swarm_assets.measuring.inputs import record_published
 from swarm_assets.measuring.pictures import remove_pictures, update_pictures
 from swarm_assets.measuring.stages.batch import Batch
 from swarm_assets.measuring.stored import StoredPlate
-from swarm_assets.measuring.upgrade import upgrade_tables
+from swarm_assets.measuring.upgrade import upgrade_folder
 from swarm_assets.measuring.versions import code_version
 from swarm_assets.store.cache import drop_other_versions, key_of
 from swarm_assets.store.database import Publication, identifier, publishing, select
@@ -35,7 +35,7 @@ def publish(batch: Batch) -> Published:
     from swarm_assets.measuring import changes, rows
 
     folder, experiment = batch.inputs.folder, batch.inputs.experiment.id
-    upgrade_tables(folder)
+    upgrade_folder(folder)
     published = select(folder, "plates", "plate_id, result_key, model", experiment=experiment)
     old = {row["plate_id"]: row["result_key"] for row in published}
     version = code_version()

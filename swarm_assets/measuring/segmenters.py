@@ -2,42 +2,26 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
 
-from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
+from swarm_assets.models.plate_models import (
+    PAPER_NETWORKS,
+    PLATE_NET,
+    LoadedModel,
+    Networks,
+    load_networks,
+)
 from swarm_assets.models.plate_net import BUNDLED_ONNX
-from swarm_assets.plates import flatten
-from swarm_assets.plates.plate import Plate
+from swarm_assets.models.pyfunc import ONNX_FILE
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.files import write_atomically
 
 TASK = "plates"
 CLASSICAL = "classical"
-PLATE_NET = "plate_net"
-PAPER_NETWORKS = ("colony_patch_cnn", "ring_unet")
 BUILT_IN_DEFAULT = PLATE_NET
 BUNDLED_PREFIX = f"{PLATE_NET}:bundled-"
-ONNX_FILE = "model.onnx"
-WEIGHTS_FILE = "model.safetensors"
-
-
-class Finder(Protocol):
-    def find_plates(self, rgb: ByteArray) -> list[Plate]:
-        """Every plate in a picture, in reading order."""
-
-    def locate(self, plate: Plate) -> Plate:
-        """A plate that was cut by hand, as if it had been found."""
-
-
-class _WallFinder:
-    find_plates = staticmethod(flatten.find_plates)
-
-    def locate(self, plate: Plate) -> Plate:
-        return plate
 
 
 @dataclass(frozen=True)
@@ -50,19 +34,21 @@ class PlateModel:
 
     name: str
     identity: str
-    networks: tuple[tuple[str, Path], ...] = ()
+    networks: Networks = ()
 
     @property
     def finder_identity(self) -> str:
         """Models that find dishes by their walls share what they found."""
         return "walls"
 
-    def finder(self) -> Finder:
-        return _WallFinder()
+    def finder(self) -> LoadedModel:
+        try:
+            return load_networks(self.networks)
+        except Exception as error:
+            raise UserError(f"The model {self.name} cannot be loaded: {error}") from error
 
     def segmenter(self) -> Segmenter:
-        """Loaded once in each process."""
-        return _load(self)
+        return self.finder().segment
 
 
 def find_plate_model(root: Path, name: str | None = None) -> PlateModel:
@@ -106,19 +92,3 @@ def _bundled(root: Path, name: str) -> PlateModel:
             )
         write_atomically(kept, weights)
     return PlateModel(BUNDLED_PREFIX + wanted, f"{PLATE_NET}-{wanted}", ((PLATE_NET, kept),))
-
-
-@lru_cache(maxsize=4)
-def _load(model: PlateModel) -> Segmenter:
-    networks = dict(model.networks)
-    if not networks:
-        from swarm_assets.plates.classical import segment
-
-        return segment
-    if PLATE_NET in networks:
-        from swarm_assets.models.plate_net.predict import load_segmenter
-
-        return load_segmenter(networks[PLATE_NET])
-    from swarm_assets.models.paper.predict import load_paper_segmenter
-
-    return load_paper_segmenter(*(networks.get(recipe) for recipe in PAPER_NETWORKS))

@@ -122,10 +122,7 @@ class StoredPlate:
         """What the model makes of `plate()` on its own. Pass that, if it is at hand."""
         if known := read_segmentation(self.caches.masks, self.model_key):
             return known
-        try:
-            segment = self.model.segmenter()
-        except Exception as error:
-            raise UserError(f"The model {self.model.name} cannot be loaded: {error}") from error
+        segment = self.model.segmenter()
         write_segmentation(self.caches.masks, self.model_key, segment(plate or self.plate()))
         return self.frame_segmentation(plate)
 

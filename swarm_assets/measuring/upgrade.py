@@ -1,24 +1,28 @@
-"""The first release's tables, which knew one colony on a round dish, in today's shape."""
+"""A data folder of the first release, which knew one colony on a round dish, in today's format."""
 
 from swarm_assets.measuring import tables
 from swarm_assets.plates.segmentation import NOT_A_SWARM
-from swarm_assets.store.database import Publication, connect, publishing, table_names
+from swarm_assets.store.database import Publication, publishing, table_names
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.registry import Registry
 
 _NUMBERED = [t for t in (*tables.BY_PLATE, *tables.BY_EXPERIMENT) if tables.COLONY in t.columns]
 _SHARED = [column.name for column in tables.COLONIES.columns if column in tables.PLATES.columns]
 
 
-def upgrade_tables(folder: DataFolder) -> None:
-    """Needs no scan, and changes no number but the zeros that stood for unknown."""
+def upgrade_folder(folder: DataFolder) -> None:
+    """Needs no scan, and changes no number but the zeros that stood for unknown.
+
+    Each step can be made twice, as after a kill or by two processes.
+    """
+    if not folder.needs_upgrade:
+        return
     if folder.database.exists():
-        with connect(folder) as session:
-            is_old = _is_old(table_names(session))
-        if is_old:
-            with publishing(folder) as database:
-                # Another process may have been first.
-                if _is_old(table_names(database.session)):
-                    _upgrade(database)
+        with publishing(folder) as database:
+            if _is_old(table_names(database.session)):
+                _upgrade(database)
+    Registry(folder.mlflow).migrate()
+    folder.mark_upgraded()
 
 
 def _is_old(names: set[str]) -> bool:

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import unquote
 
 PARTIAL_SUFFIX = ".partial"
 
@@ -29,6 +30,11 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes | str, *, durable: bool = True) -> None:
     with replacing(path, durable=durable) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def garbled_in_urls(path: Path) -> bool:
+    """Whether a library that puts `path` in a URL unescaped would get another path back."""
+    return unquote(str(path)) != str(path) or "?" in str(path)
 
 
 def flush_to_disk(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,8 @@ from swarm_assets.store.files import write_atomically
 if TYPE_CHECKING:
     from filelock import BaseFileLock
 
-FORMAT_VERSION = 1
+# 2 has tables for several colonies a dish, and registered versions that MLflow can load.
+FORMAT_VERSION = 2
 FORMAT_FILE = "format-version"
 
 
@@ -31,7 +33,7 @@ class DataFolder:
         self.defaults = self.root / "defaults.toml"
         self.dagster_home = self.root / "dagster"
         self._format = self.root / FORMAT_FILE
-        self._check_format()
+        self._stored_format()
 
     def __repr__(self) -> str:
         return f"DataFolder({str(self.root)!r})"
@@ -41,8 +43,16 @@ class DataFolder:
         if not self._format.exists():
             for folder in (self.scans, self.spectra, self.experiments):
                 folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._format, f"{FORMAT_VERSION}\n")
+            self.mark_upgraded()
         return self
+
+    @property
+    def needs_upgrade(self) -> bool:
+        """One that cannot be written to, such as an archive, is read as it is."""
+        return self._stored_format() < FORMAT_VERSION and os.access(self.root, os.W_OK)
+
+    def mark_upgraded(self) -> None:
+        write_atomically(self._format, f"{FORMAT_VERSION}\n")
 
     def derived_from(self, experiment_id: str) -> Path:
         return self.derived / "experiments" / experiment_id
@@ -69,12 +79,13 @@ class DataFolder:
         """The inverse of `portable`."""
         return self.root / Path(stored).expanduser()
 
-    def _check_format(self) -> None:
+    def _stored_format(self) -> int:
         if not self._format.exists():
-            return
+            return FORMAT_VERSION
         version = self._format.read_text(encoding="utf-8").strip()
         if not version.isdigit() or int(version) > FORMAT_VERSION:
             raise UserError(
                 f"{self.root}: this data folder has format {version!r}, and this release reads up"
                 f" to {FORMAT_VERSION}. Upgrade swarm_assets; nothing was changed."
             )
+        return int(version)

@@ -20,8 +20,9 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock
 
 from swarm_assets.errors import UserError
+from swarm_assets.models.pyfunc import MLMODEL_FILE, mlmodel_text
 from swarm_assets.store.catalogue import RECORD_FORMAT, Catalogue, ModelVersion
-from swarm_assets.store.files import write_atomically
+from swarm_assets.store.files import garbled_in_urls, write_atomically
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -52,8 +53,20 @@ class Registry(Catalogue):
         with self._lock():
             if not self._database.exists():
                 self._create_database()
-            self._follow_move()
-            return MlflowClient(self.tracking_uri, self.tracking_uri)
+        self.migrate()
+        return MlflowClient(self.tracking_uri, self.tracking_uri)
+
+    def migrate(self) -> None:
+        """Make every version loadable by MLflow: those of release 0.1, and a moved folder's."""
+        for version in self.versions():
+            if version.folder.is_dir() and not (version.folder / MLMODEL_FILE).exists():
+                text = mlmodel_text(version.task, version.name, version.run_id)
+                write_atomically(version.folder / MLMODEL_FILE, text)
+        if self._database.exists():
+            with closing(sqlite3.connect(self._database)) as database, database:
+                self._follow_move(database)
+                if garbled_in_urls(self.root):
+                    self._load_through_runs(database)
 
     @contextmanager
     def run(
@@ -112,7 +125,8 @@ class Registry(Catalogue):
             digest.update(files[file_name])
         folder = run.folder / f"{name}-{digest.hexdigest()[:8]}"
         folder.mkdir(exist_ok=True)
-        for file_name, content in files.items():
+        described = {MLMODEL_FILE: mlmodel_text(task, name, run.id).encode()}
+        for file_name, content in {**files, **described}.items():
             write_atomically(folder / file_name, content)
         with self._lock():
             # A run that was killed after this point comes here again when it resumes.
@@ -135,6 +149,7 @@ class Registry(Catalogue):
             }
             path = self._record_path(name, version)
             write_atomically(path, json.dumps(record, indent=1))
+        self.migrate()
         return self._read(path)
 
     def add_scores(self, label: str, scores: Mapping[str, float]) -> None:
@@ -204,20 +219,24 @@ class Registry(Catalogue):
         SqlAlchemyStore(_sqlite_uri(partial), artifacts).engine.dispose()
         partial.replace(self._database)
 
-    def _follow_move(self) -> None:
+    def _follow_move(self, database: sqlite3.Connection) -> None:
         """Point MLflow's stored locations here, if the folder has been moved or copied."""
         here = (self.root / "artifacts").as_uri()
-        with closing(sqlite3.connect(self._database)) as database, database:
-            query = "select artifact_location from experiments where experiment_id = 0"
-            before = database.execute(query).fetchone()[0].removesuffix("/0")
-            if before == here:
-                return
-            for table, column in LOCATION_COLUMNS:
-                database.execute(
-                    f"update {table} set {column} = :here || substr({column}, length(:before) + 1)"
-                    f" where instr({column}, :before) = 1",
-                    {"here": here, "before": before},
-                )
+        query = "select artifact_location from experiments where experiment_id = 0"
+        before = database.execute(query).fetchone()[0].removesuffix("/0")
+        for table, column in LOCATION_COLUMNS if before != here else ():
+            database.execute(
+                f"update {table} set {column} = :here || substr({column}, length(:before) + 1)"
+                f" where instr({column}, :before) = 1",
+                {"here": here, "before": before},
+            )
+
+    def _load_through_runs(self, database: sqlite3.Connection) -> None:
+        """MLflow unescapes a local model's path twice. One named by its run is copied first."""
+        database.executemany(
+            "update model_versions set storage_location = ? where name = ? and version = ?",
+            [(f"runs:/{v.run_id}/{v.folder.name}", v.name, v.version) for v in self.versions()],
+        )
 
 
 def _sqlite_uri(path: Path) -> str:

@@ -7,9 +7,10 @@ from typing import Any
 import torch
 from torch import nn
 
-from swarm_assets.measuring.segmenters import ONNX_FILE, TASK, WEIGHTS_FILE, find_plate_model
+from swarm_assets.measuring.segmenters import TASK, find_plate_model
 from swarm_assets.models.export import onnx_bytes, weights_bytes
 from swarm_assets.models.paper.settings import PatchSettings, RingSettings
+from swarm_assets.models.pyfunc import ONNX_FILE, WEIGHTS_FILE
 from swarm_assets.plates.paper_inputs import PAPER_SIZE
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation

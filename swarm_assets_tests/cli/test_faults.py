@@ -218,7 +218,7 @@ def test_a_moved_data_folder_carries_on(measured, undisturbed, swarm, tmp_path):
 
 
 def test_a_data_folder_from_a_newer_release_is_left_alone(measured, swarm):
-    (measured.root / "format-version").write_text("2\n")
+    (measured.root / "format-version").write_text("99\n")
     before = {path: path.stat().st_mtime_ns for path in measured.root.rglob("*")}
     for command in (("measure", "lab"), ("forget", "lab"), ("sql", "from plates")):
         assert "Upgrade" in swarm(measured, *command, exit_code=1).output

@@ -99,7 +99,7 @@ def test_the_ring_unet_learns_from_automatic_labels_and_is_recorded(lab, first_c
     assert losses[-1] < 0.8 * losses[0]
     assert {"seed", "data_fingerprint", "encoder"} <= run.params.keys()
     assert {"validation_loss", "test_dice", "test_iou"} <= run.metrics.keys()
-    assert {path.name for path in version.folder.iterdir()} == {"model.onnx", "model.safetensors"}
+    assert {path.suffix for path in version.folder.iterdir()} == {"", ".onnx", ".safetensors"}
     assert Image.open(version.folder.parent / "example_1.jpg").width > 700
     assert "a comparison needs 2 held-out corrected plates" in first_cycle.output
     assert Registry(lab[0].mlflow).default("plates") is None

@@ -36,6 +36,7 @@ def about(value):
 
 @pytest.fixture(scope="module")
 def released(unpack):
+    """No command is run on it, since any would upgrade it."""
     return unpack()
 
 
@@ -50,7 +51,8 @@ def upgraded(unpack, swarm):
     return folder, before
 
 
-def test_it_can_be_read_before_anything_is_run(released, swarm):
+def test_it_can_be_read_before_anything_is_run(unpack, swarm):
+    released = unpack()
     counts = "select experiment, count(*), count(excluded) from plates group by 1 order by 1"
     printed = swarm(released, "sql", counts, "--csv").output
     assert printed.split()[-2:] == ["series,7,0", "strains,8,1"]

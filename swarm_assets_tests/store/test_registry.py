@@ -9,6 +9,14 @@ from swarm_assets.measuring.segmenters import find_plate_model
 from swarm_assets.store.registry import Registry
 
 
+def load_with_mlflow(root, uri):
+    """As a user's own script would."""
+    import mlflow
+
+    mlflow.set_tracking_uri(Registry(root).tracking_uri)
+    return mlflow.pyfunc.load_model(uri)
+
+
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     registry = Registry(tmp_path_factory.mktemp("lab") / "Zoë's 100%20 data?" / "mlflow")
