@@ -34,9 +34,17 @@ class Pose:
         marks = np.fft.irfft(spectrum)
         return cls(plate.dish, np.fft.rfft(marks / (marks.std(axis=1, keepdims=True) + 1)))
 
+    def likeness(self, other: "Pose") -> float:
+        """The correlation of the two dishes' marks, at the turn that suits them best."""
+        power = self._match(self)[0] * other._match(other)[0]
+        return float(self._match(other).max() / np.sqrt(power + 1e-9))
+
+    def _match(self, earlier: "Pose") -> FloatArray:
+        return np.fft.irfft((self.marks * earlier.marks.conj()).sum(axis=0))
+
     def turn_since_rad(self, earlier: "Pose") -> float:
         """From +x towards +y; 0 unless the marks clearly match better turned than not."""
-        match = np.fft.irfft((self.marks * earlier.marks.conj()).sum(axis=0))
+        match = self._match(earlier)
         best = int(match.argmax())
         if match[best] < 4 * match.std() or match[0] > 0.9 * match[best]:
             return 0.0

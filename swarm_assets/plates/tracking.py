@@ -15,6 +15,10 @@ from swarm_assets.plates.plate import Dish, Inoculum, Plate
 # In dish radii. Neighbours lie at least 2 apart.
 _SAME_DISH = 0.95
 _SAME_SPOT = 0.06
+# Successive real frames of one dish reach 0.55 and more; two dishes on one imager, up to 0.35.
+_SAME_MARKS = 0.4
+_STILL_VIEW_PIXELS = 2
+_PAIRS_COMPARED = 7
 
 
 class _HasDish(Protocol):
@@ -61,6 +65,22 @@ def whole_bed(dishes_by_frame: Sequence[Sequence[Dish]]) -> tuple[list[Dish], li
                 for index, (x_px, y_px) in enumerate((places * unit_px).tolist())
             ]
     return bed, indices
+
+
+def shows_same_dish(plates: Sequence[Plate]) -> bool:
+    """Whether a stack's pages are one dish: most share their lugs, writing, dust and colony."""
+    if len(plates) < 2:
+        return True
+    starts = np.unique(np.linspace(0, len(plates) - 2, _PAIRS_COMPARED).round()).astype(int)
+    return bool(np.mean([_is_same_dish(plates[i], plates[i + 1]) for i in starts]) >= 0.5)
+
+
+def _is_same_dish(one: Plate, other: Plate) -> bool:
+    """A clean dish has few marks, so less likeness will do if its spot has not moved."""
+    spots = [plate.dish.to_view(plate.centre_px) for plate in (one, other)]
+    both_seen = one.inoculum.radius_px and other.inoculum.radius_px
+    moved = both_seen and np.hypot(*(spots[0] - spots[1])) > _STILL_VIEW_PIXELS
+    return Pose.of(one).likeness(Pose.of(other)) >= _SAME_MARKS * (1 if moved else 0.65)
 
 
 def _fills_a_gap(places: FloatArray, point: FloatArray) -> bool:

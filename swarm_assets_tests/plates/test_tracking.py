@@ -6,8 +6,8 @@ import pytest
 
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.plate import Dish, Inoculum
-from swarm_assets.plates.simulate import Growth, Look, draw_plate
-from swarm_assets.plates.tracking import assign_positions, settle
+from swarm_assets.plates.simulate import Growth, Look, Schedule, draw_plate, draw_series
+from swarm_assets.plates.tracking import assign_positions, settle, shows_same_dish
 
 GRID_PX = np.array([(x, y) for y in (110, 320, 530) for x in (110, 320)], float)
 LOOK = Look(dpi=100, writing=1, dust=15)
@@ -79,3 +79,26 @@ def test_a_spot_may_swell_but_a_ring_is_not_taken_for_it():
 def test_a_dish_that_never_grows_gets_no_inoculum():
     (plate,) = find_plates(draw_plate(EMPTY, LOOK).image)
     assert [inoculum.radius_px for _, inoculum in settle([plate, plate])] == [0, 0]
+
+
+def test_a_stack_of_different_dishes_is_told_from_one_dish_growing():
+    stages = [
+        EMPTY,
+        SPOT,
+        replace(SPOT, edges_cm=(0.8, 1.6)),
+        replace(SPOT, edges_cm=(0.8, 1.6, 2.4)),
+    ]
+    one, several = (
+        [
+            find_plates(draw_plate(growth, LOOK, seed=seed).image)[0]
+            for growth, seed in zip(stages, seeds, strict=True)
+        ]
+        for seeds in ((1, 1, 1, 1), (1, 2, 3, 4))
+    )
+    assert shows_same_dish(one)
+    assert not shows_same_dish(several)
+
+
+def test_a_dish_without_marks_is_known_by_its_spot():
+    scans = draw_series([Schedule()], [0, 4, 8], Look(dpi=60))
+    assert shows_same_dish([find_plates(scan.image)[0] for scan in scans])
