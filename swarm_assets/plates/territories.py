@@ -57,11 +57,11 @@ def with_contacts(colonies: Iterable[Colony]) -> tuple[Colony, ...]:
 
 
 def middle(dish: Dish, mask: BoolArray) -> Inoculum:
-    """For a colony that shows no spot: its centroid or, if that is bare, its deepest point."""
-    rows, columns = np.nonzero(mask)
-    point = np.array([columns.mean(), rows.mean()])
+    """For a colony that shows no spot: the centre of its body, which tendrils do not pull aside."""
+    padded = np.pad(mask, 1).astype(np.uint8)
+    depth = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
+    point = np.argwhere(depth >= 0.8 * depth.max()).mean(axis=0)[::-1]
     if not mask[round(point[1]), round(point[0])]:
-        depth = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
         point = np.array(cv2.minMaxLoc(depth)[3], float)
     x_px, y_px = dish.to_scan(point).tolist()
     return Inoculum(x_px, y_px, 0.0)
