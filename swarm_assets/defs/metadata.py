@@ -1,6 +1,7 @@
-"""Metadata that the Dagster UI shows."""
+"""Metadata and checks that the Dagster UI shows."""
 
 import base64
+import warnings
 
 import dagster as dg
 
@@ -10,6 +11,17 @@ from swarm_assets.store.database import Table
 def picture(content: bytes, media_type: str = "image/png") -> dg.MetadataValue:
     encoded = base64.b64encode(content).decode("ascii")
     return dg.MetadataValue.md(f"![preview](data:{media_type};base64,{encoded})")
+
+
+def partition_checks(
+    asset: str, partitions: dg.PartitionsDefinition, **descriptions: str
+) -> list[dg.AssetCheckSpec]:
+    """Checks with a result for each partition, so that a clean run hides no other's failure."""
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(name, asset=asset, description=text, partitions_def=partitions)
+            for name, text in descriptions.items()
+        ]
 
 
 def column_schema(table: Table) -> dg.TableSchema:

@@ -1,4 +1,4 @@
-"""What assets are given: `lab`, the data folder, and `workers`, the processes that compute."""
+"""What assets are given: `data`, the data folder, and `workers`, the processes that compute."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,15 +13,15 @@ from swarm_assets.store.workers import Pool
 experiments = dg.DynamicPartitionsDefinition(name="experiments")
 
 
-class Lab(dg.ConfigurableResource):
+class Data(dg.ConfigurableResource):
     """The data folder."""
 
-    data: str = Field(description="Path of the data folder.")
+    path: str = Field(description="Path of the data folder.")
     _held: ExitStack = PrivateAttr(default_factory=ExitStack)
 
     @property
     def folder(self) -> DataFolder:
-        return DataFolder(self.data).prepare()
+        return DataFolder(self.path).prepare()
 
     def experiment(self, experiment_id: str) -> Experiment:
         return load_experiment(self.folder, experiment_id)

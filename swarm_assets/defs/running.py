@@ -13,7 +13,7 @@ import dagster as dg
 from sqlalchemy.exc import OperationalError
 
 from swarm_assets.defs.loading import load_definitions
-from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.defs.resources import Data, Workers
 from swarm_assets.errors import UserError
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.files import garbled_in_urls, write_atomically
@@ -57,7 +57,7 @@ def run_job(
 
     `config` maps asset names to their `dg.Config`. A new dynamic `partition` is added first.
     """
-    definitions = load_definitions(Lab(data=str(folder.root)), workers or Workers())
+    definitions = load_definitions(Data(path=str(folder.root)), workers or Workers())
     job_definition = definitions.resolve_job_def(job)
     level = "DEBUG" if os.environ.get("SWARM_VERBOSE") else "CRITICAL"
     run_config = dg.RunConfig(

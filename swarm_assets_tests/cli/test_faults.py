@@ -13,7 +13,7 @@ import psutil
 import pytest
 import tifffile
 
-from swarm_assets.defs.automation import close_dead_runs
+from swarm_assets.defs.measuring.automation import close_dead_runs
 from swarm_assets.defs.running import open_instance
 from swarm_assets.measuring import results, views
 from swarm_assets.measuring.stages import dishes, features

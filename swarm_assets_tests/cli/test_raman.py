@@ -12,7 +12,7 @@ import pytest
 
 from swarm_assets.cli.raman import run_example
 from swarm_assets.defs.raman.sensor import new_spectra
-from swarm_assets.defs.resources import Lab
+from swarm_assets.defs.resources import Data
 from swarm_assets.defs.running import open_instance, run_job
 from swarm_assets.models.raman import recipes
 from swarm_assets.raman import reporting as training
@@ -192,7 +192,7 @@ def test_a_bacteria_id_folder_gives_the_papers_three_tasks(lab, swarm, tmp_path)
 def test_the_sensor_identifies_a_dropped_folder_once_it_has_settled(lab):
     def look(cursor):
         with open_instance(lab) as instance:
-            resources = {"lab": Lab(data=str(lab.root))}
+            resources = {"data": Data(path=str(lab.root))}
             with dg.build_sensor_context(instance, cursor, resources=resources) as context:
                 result = new_spectra(context)
         return result.cursor, [request.partition_key for request in result.run_requests]

@@ -3,9 +3,9 @@ import shutil
 import dagster as dg
 import pytest
 
-from swarm_assets.defs.automation import changed_scans, nightly
 from swarm_assets.defs.loading import load_definitions
-from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.defs.measuring.automation import changed_scans, nightly
+from swarm_assets.defs.resources import Data, Workers
 from swarm_assets.defs.running import open_instance
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment, update_experiment
@@ -15,7 +15,7 @@ from swarm_assets_tests.scanned import save_scan
 
 
 def resources(folder):
-    return {"lab": Lab(data=str(folder.root))}
+    return {"data": Data(path=str(folder.root))}
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def ticks(watched):
 
 
 def test_the_graph_and_its_defaults(folder):
-    definitions = load_definitions(Lab(data=str(folder.root)), Workers())
+    definitions = load_definitions(Data(path=str(folder.root)), Workers())
     dg.Definitions.validate_loadable(definitions)
     graph = definitions.resolve_asset_graph()
     assert graph.get(dg.AssetKey("predicted_masks")).parent_keys == {

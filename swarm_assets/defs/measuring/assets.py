@@ -8,7 +8,7 @@ import dagster as dg
 import numpy as np
 
 from swarm_assets.defs.measuring.run import MeasuringRun
-from swarm_assets.defs.metadata import column_schema, picture
+from swarm_assets.defs.metadata import column_schema, partition_checks, picture
 from swarm_assets.defs.resources import experiments
 from swarm_assets.measuring import tables
 from swarm_assets.measuring.links import review_url
@@ -86,14 +86,13 @@ def plate_features(predicted_masks: Batch, measuring: _Run) -> dg.MaterializeRes
     code_version=stage_version("tables"),
     kinds={"duckdb"},
     metadata={"dagster/column_schema": column_schema(tables.PLATES)},
-    check_specs=[
-        dg.AssetCheckSpec(name, asset="feature_tables", description=description)
-        for name, description in {
-            "no_rejected_files": "Every picture file was read and has a dish in it.",
-            "no_failed_plates": "Every dish that was found was measured.",
-            "no_doubtful_plates": "No plate is waiting for a person to look at it.",
-        }.items()
-    ],
+    check_specs=partition_checks(
+        "feature_tables",
+        experiments,
+        no_rejected_files="Every picture file was read and has a dish in it.",
+        no_failed_plates="Every dish that was found was measured.",
+        no_doubtful_plates="No plate is waiting for a person to look at it.",
+    ),
 )
 def feature_tables(
     context: dg.AssetExecutionContext, plate_features: Batch, measuring: _Run

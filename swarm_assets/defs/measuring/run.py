@@ -73,7 +73,7 @@ class _CacheOnly(Pool):
         return iter(())
 
 
-@dg.io_manager(required_resource_keys={"lab", "workers"})
+@dg.io_manager(required_resource_keys={"data", "workers"})
 def measuring_run(context: dg.InitResourceContext) -> Iterator[MeasuringRun]:
     with ExitStack() as held, context.resources.workers.pool() as pool:
-        yield MeasuringRun(context.resources.lab.folder, pool, held)
+        yield MeasuringRun(context.resources.data.folder, pool, held)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
-from swarm_assets.defs.metadata import column_schema, picture
-from swarm_assets.defs.resources import Lab
+from swarm_assets.defs.metadata import column_schema, partition_checks, picture
+from swarm_assets.defs.resources import Data
 from swarm_assets.raman import tables
 from swarm_assets.raman.datasets import (
     Dataset,
@@ -28,16 +28,16 @@ _NOTES_LISTED = 50
 
 
 @contextmanager
-def _held(context: dg.AssetExecutionContext, lab: Lab) -> Iterator[Dataset]:
+def _held(context: dg.AssetExecutionContext, data: Data) -> Iterator[Dataset]:
     """The run's data set, which no other run works on meanwhile."""
-    with lab.folder.lock(f"dataset-{context.partition_key}"):
-        yield load_dataset(lab.folder, context.partition_key)
+    with data.folder.lock(f"dataset-{context.partition_key}"):
+        yield load_dataset(data.folder, context.partition_key)
 
 
-def _studies(lab: Lab, dataset: Dataset) -> "list[Study]":
+def _studies(data: Data, dataset: Dataset) -> "list[Study]":
     from swarm_assets.raman.fits import plan_studies
 
-    return plan_studies(lab.folder, dataset)
+    return plan_studies(data.folder, dataset)
 
 
 def _listed(notes: list[str]) -> dg.MetadataValue:
@@ -55,18 +55,14 @@ def _all_read(asset: str, rejected: dict[str, str]) -> dg.AssetCheckResult:
     )
 
 
-def _check(name: str, asset: str, description: str) -> dg.AssetCheckSpec:
-    return dg.AssetCheckSpec(name, asset=asset, description=description)
-
-
 _EVERY_FILE = "Every file could be read and suits the model."
 
 
 @dg.asset(**_STEP)
-def spectral_datasets(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def spectral_datasets(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """The instrument files in a folder, with their labels, groups and samples. Never changed."""
-    dataset = load_dataset(lab.folder, context.partition_key)
-    members = take_inventory(lab.folder, dataset).members
+    dataset = load_dataset(data.folder, context.partition_key)
+    members = take_inventory(data.folder, dataset).members
     return dg.MaterializeResult(
         metadata={
             "folder": dg.MetadataValue.path(dataset.source),
@@ -80,21 +76,19 @@ def spectral_datasets(context: dg.AssetExecutionContext, lab: Lab) -> dg.Materia
 @dg.asset(
     **_STEP,
     deps=[spectral_datasets],
-    check_specs=[
-        _check("every_file_used", "preprocessed_spectra", _EVERY_FILE),
-        _check(
-            "no_leak",
-            "preprocessed_spectra",
-            "No group, sample or file is on both sides of a split in the headline score.",
-        ),
-    ],
+    check_specs=partition_checks(
+        "preprocessed_spectra",
+        datasets,
+        every_file_used=_EVERY_FILE,
+        no_leak="No group, sample or file is on both sides of a split in the headline score.",
+    ),
 )
-def preprocessed_spectra(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def preprocessed_spectra(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """Labelled spectra on one axis: checked, despiked, baseline-corrected, smoothed, normalised."""
     from swarm_assets.spectra.split import codes, straddling
 
-    with _held(context, lab) as dataset:
-        study = _studies(lab, dataset)[0]
+    with _held(context, data) as dataset:
+        study = _studies(data, dataset)[0]
     library, headline = study.library, study.validations[0]
     units = {"files": codes(library.digests)} | {
         f"{kind}s": library.design.units(kind) for kind in ("sample", "group")
@@ -123,23 +117,23 @@ def preprocessed_spectra(context: dg.AssetExecutionContext, lab: Lab) -> dg.Mate
 
 
 @dg.asset(**_STEP, deps=[preprocessed_spectra])
-def ramannet_pretrained(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def ramannet_pretrained(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """RamanNet after ten epochs (on Bacteria-ID's reference set), or the model to fine-tune."""
     metadata: dict[str, Any] = {}
-    with _held(context, lab) as dataset:
-        for study in _studies(lab, dataset):
+    with _held(context, data) as dataset:
+        for study in _studies(data, dataset):
             if "ramannet" in study.recipes:
                 accuracy = study.pretrained(study.library.test)["accuracy"]
                 metadata[f"{study.task}: validation accuracy"] = accuracy.round(4).tolist()
     return dg.MaterializeResult(metadata=metadata | {"started from": dataset.base or "nothing"})
 
 
-def _fit(context: dg.AssetExecutionContext, lab: Lab, *, ramannet: bool) -> dg.MaterializeResult:
+def _fit(context: dg.AssetExecutionContext, data: Data, *, ramannet: bool) -> dg.MaterializeResult:
     from swarm_assets.models.raman.recipes import size
 
     metadata = {}
-    with _held(context, lab) as dataset:
-        for study in _studies(lab, dataset):
+    with _held(context, data) as dataset:
+        for study in _studies(data, dataset):
             for recipe in study.recipes:
                 if recipe.startswith("ramannet") == ramannet:
                     axis = study.library.preprocessing.wavenumbers
@@ -149,25 +143,25 @@ def _fit(context: dg.AssetExecutionContext, lab: Lab, *, ramannet: bool) -> dg.M
 
 
 @dg.asset(**_STEP, deps=[ramannet_pretrained])
-def ramannet_finetuned(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def ramannet_finetuned(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """The paper's five fine-tuned RamanNets, and its best of five on augmented spectra if asked."""
-    return _fit(context, lab, ramannet=True)
+    return _fit(context, data, ramannet=True)
 
 
 @dg.asset(**_STEP, deps=[preprocessed_spectra])
-def raman_classifiers(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def raman_classifiers(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """The other recipes: the default blend, shrinkage LDA, and the ResNet if asked."""
-    return _fit(context, lab, ramannet=False)
+    return _fit(context, data, ramannet=False)
 
 
 @dg.asset(**_STEP, deps=[ramannet_finetuned, raman_classifiers])
-def raman_evaluation(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def raman_evaluation(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """Every recipe scored on the same held-out spectra, calibrated, and registered in MLflow."""
     from swarm_assets.raman.pages import TRAINING_PAGE
     from swarm_assets.raman.reporting import evaluate_and_record
 
-    with _held(context, lab) as dataset:
-        outcome = evaluate_and_record(lab.folder, dataset)
+    with _held(context, data) as dataset:
+        outcome = evaluate_and_record(data.folder, dataset)
     headline = outcome.scores[0]
     return dg.MaterializeResult(
         metadata={
@@ -177,7 +171,7 @@ def raman_evaluation(context: dg.AssetExecutionContext, lab: Lab) -> dg.Material
             "sample accuracy": headline["sample_accuracy"],
             "validation": f"{headline['validation']}. {headline['note']}",
             "notes": _listed(outcome.notes),
-            "page": dg.MetadataValue.path(report_path(lab.folder, dataset.id) / TRAINING_PAGE),
+            "page": dg.MetadataValue.path(report_path(data.folder, dataset.id) / TRAINING_PAGE),
         }
         | {name.replace("_", " "): picture(png) for name, png in outcome.pictures.items()}
     )
@@ -186,17 +180,17 @@ def raman_evaluation(context: dg.AssetExecutionContext, lab: Lab) -> dg.Material
 @dg.asset(
     **_STEP,
     deps=[spectral_datasets, raman_evaluation],
-    check_specs=[_check("every_file_used", "spectrum_predictions", _EVERY_FILE)],
+    check_specs=partition_checks("spectrum_predictions", datasets, every_file_used=_EVERY_FILE),
 )
-def spectrum_predictions(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def spectrum_predictions(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """An answer for each spectrum and a verdict for each sample, by the data set's model."""
     from swarm_assets.raman.identification import identify
     from swarm_assets.raman.pages import VERDICTS_PAGE, write_identification
     from swarm_assets.raman.publishing import ANSWERS, stage
     from swarm_assets.raman.registered import find_model
 
-    folder = lab.folder
-    with _held(context, lab) as dataset:
+    folder = data.folder
+    with _held(context, data) as dataset:
         version, model = find_model(folder, dataset.model)
         dataset = update_dataset(folder, dataset.id, model=version.label)
         inputs = fingerprint(folder, dataset)
@@ -222,12 +216,12 @@ def spectrum_predictions(context: dg.AssetExecutionContext, lab: Lab) -> dg.Mate
     kinds={"duckdb"},
     metadata={name: column_schema(table) for name, table in tables.BY_NAME.items()},
 )
-def raman_tables(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def raman_tables(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """Spectra, answers, verdicts and scores, in the same DuckDB file as the plates."""
     from swarm_assets.raman.publishing import publish
 
-    with _held(context, lab) as dataset:
-        counts = publish(lab.folder, dataset.id)
+    with _held(context, data) as dataset:
+        counts = publish(data.folder, dataset.id)
     return dg.MaterializeResult(metadata={f"{name} rows": rows for name, rows in counts.items()})
 
 

@@ -6,8 +6,8 @@ import dagster as dg
 from pydantic import Field
 
 from swarm_assets.defs.measuring.assets import polar_images, predicted_masks
-from swarm_assets.defs.metadata import picture
-from swarm_assets.defs.resources import Lab, Workers, experiments
+from swarm_assets.defs.metadata import partition_checks, picture
+from swarm_assets.defs.resources import Data, Workers, experiments
 
 GROUP = "train"
 _PREVIEWED = 4
@@ -28,24 +28,22 @@ class RefineConfig(PlatesConfig):
     deps=[polar_images],
     group_name=GROUP,
     code_version="1",
-    check_specs=[
-        dg.AssetCheckSpec(
-            "colony_masks_agree",
-            asset="ground_truth_masks",
-            description="The threshold and Gabor masks have similar areas, or a person has chosen."
-            " Other plates are left out of colony training.",
-        )
-    ],
+    check_specs=partition_checks(
+        "ground_truth_masks",
+        experiments,
+        colony_masks_agree="The threshold and Gabor masks have similar areas, or a person has chosen."
+        " Other plates are left out of colony training.",
+    ),
 )
 def ground_truth_masks(
-    context: dg.AssetExecutionContext, lab: Lab, workers: Workers
+    context: dg.AssetExecutionContext, data: Data, workers: Workers
 ) -> dg.MaterializeResult:
     """Colony and ring labels from the paper's automatic annotators, or a person's correction."""
     from swarm_assets.training.examples import corrected_parts, included_plates
     from swarm_assets.training.ground_truth import draw_labels, update_ground_truth
 
     with workers.pool() as pool:
-        plates = included_plates(lab.folder, [context.partition_key], pool)
+        plates = included_plates(data.folder, [context.partition_key], pool)
         verdicts = update_ground_truth(plates, pool)
     disputed = [plate.plate_id for plate in plates if not verdicts[plate].colony]
     metadata: dict[str, Any] = {
@@ -63,25 +61,27 @@ def ground_truth_masks(
 
 
 @dg.asset(deps=[predicted_masks], group_name=GROUP, code_version="1")
-def masks_to_refine(config: RefineConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+def masks_to_refine(config: RefineConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
     """The plates most worth correcting, with their predicted masks laid out for ImageJ."""
     from swarm_assets.training.suggestions import export_for_imagej, suggest
 
     with workers.pool() as pool:
         chosen = suggest(
-            lab.folder, config.experiments, pool, count=config.count, model=config.model
+            data.folder, config.experiments, pool, count=config.count, model=config.model
         )
     rows = [
         {
             "plate": each.stored.plate_id,
             "doubt": each.doubt,
             "reasons": [*each.flags, *["held out for testing"] * each.held_out],
-            "skeleton": str(export_for_imagej(lab.folder, each.stored)) if config.imagej else None,
+            "skeleton": str(export_for_imagej(data.folder, each.stored)) if config.imagej else None,
         }
         for each in chosen
     ]
     return dg.MaterializeResult(metadata={"plates": dg.MetadataValue.json(rows)})
 
 
-annotate_job = dg.define_asset_job("annotate", [ground_truth_masks])
-suggest_job = dg.define_asset_job("suggest", [masks_to_refine])
+JOBS = [
+    dg.define_asset_job("annotate", [ground_truth_masks]),
+    dg.define_asset_job("suggest", [masks_to_refine]),
+]

@@ -7,7 +7,7 @@ import dagster as dg
 from pydantic import Field
 
 from swarm_assets.defs.metadata import picture
-from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.defs.resources import Data, Workers
 from swarm_assets.defs.training.labels import GROUP, PlatesConfig, ground_truth_masks
 from swarm_assets.models.paper.settings import PatchSettings, RingSettings
 from swarm_assets.plates.plate import Plate
@@ -50,40 +50,42 @@ def _network(name: str) -> dict[str, Any]:
 
 
 @dg.asset(**_network("colony_patch_cnn"))
-def colony_patch_cnn(config: PatchConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+def colony_patch_cnn(config: PatchConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
     """The paper's colony network: a patch classifier whose overlapping votes are fused."""
     from swarm_assets.training.recipes import Trainer, train_colony_patch_cnn
 
     with workers.pool() as pool:
-        trainer = Trainer(lab.folder, pool, config.experiments)
+        trainer = Trainer(data.folder, pool, config.experiments)
         settings = PatchSettings(**config.model_dump())
         return _result(train_colony_patch_cnn(trainer, settings, _overlay))
 
 
 @dg.asset(**_network("ring_unet"))
-def ring_unet(config: RingConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+def ring_unet(config: RingConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
     """The paper's ring boundary network: a U-Net, by default on VGG-11 from ImageNet."""
     from swarm_assets.training.recipes import Trainer, train_ring_unet
 
     with workers.pool() as pool:
-        trainer = Trainer(lab.folder, pool, config.experiments)
+        trainer = Trainer(data.folder, pool, config.experiments)
         return _result(train_ring_unet(trainer, RingSettings(**config.model_dump()), _overlay))
 
 
 @dg.asset(**_network("plate_net"))
-def plate_net(config: FineTuneConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+def plate_net(config: FineTuneConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
     """The bundled network, fine-tuned on the plates that were corrected or accepted."""
     from swarm_assets.training.recipes import Trainer, train_plate_net
 
     with workers.pool() as pool:
-        trainer = Trainer(lab.folder, pool, config.experiments)
+        trainer = Trainer(data.folder, pool, config.experiments)
         options = config.model_dump(exclude={"experiments"})
         return _result(train_plate_net(trainer, _overlay, **options))
 
 
-colony_patch_cnn_job = dg.define_asset_job("train_colony_patch_cnn", [colony_patch_cnn])
-ring_unet_job = dg.define_asset_job("train_ring_unet", [ring_unet])
-plate_net_job = dg.define_asset_job("train_plate_net", [plate_net])
+JOBS = [
+    dg.define_asset_job("train_colony_patch_cnn", [colony_patch_cnn]),
+    dg.define_asset_job("train_ring_unet", [ring_unet]),
+    dg.define_asset_job("train_plate_net", [plate_net]),
+]
 
 
 def _overlay(plate: Plate, segmentation: Segmentation) -> bytes:

@@ -7,7 +7,7 @@ import dagster as dg
 from pydantic import Field
 
 from swarm_assets.defs.metadata import picture
-from swarm_assets.defs.resources import Lab, Workers
+from swarm_assets.defs.resources import Data, Workers
 from swarm_assets.defs.training.labels import GROUP, ground_truth_masks
 from swarm_assets.defs.training.networks import RingConfig
 from swarm_assets.models.paper.settings import Encoder, PatchSettings, RingSettings
@@ -35,7 +35,7 @@ class LearningCurveConfig(StudyConfig):
 
 
 @dg.asset(**_STUDY)
-def encoder_study(config: EncoderStudyConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+def encoder_study(config: EncoderStudyConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
     """Accuracy, precision, recall, Dice and IoU of each fusion, encoder and decoder."""
     from swarm_assets.training.plots import plot_comparison
     from swarm_assets.training.studies import Trainer, compare_networks
@@ -47,41 +47,45 @@ def encoder_study(config: EncoderStudyConfig, lab: Lab, workers: Workers) -> dg.
     # The paper refines only ring masks, so the fusions are compared on the first cycle's labels.
     shared = config.model_dump(include={"seed", "epochs", "patience", "bf16", "patch_share"})
     with workers.pool() as pool:
-        trainer = Trainer(lab.folder, pool, config.experiments)
+        trainer = Trainer(data.folder, pool, config.experiments)
         study = compare_networks(trainer, PatchSettings(**shared), rings)
-    return _publish(lab, "encoder_study", study, plot_comparison)
+    return _publish(data, "encoder_study", study, plot_comparison)
 
 
 @dg.asset(**_STUDY)
-def learning_curve(config: LearningCurveConfig, lab: Lab, workers: Workers) -> dg.MaterializeResult:
+def learning_curve(
+    config: LearningCurveConfig, data: Data, workers: Workers
+) -> dg.MaterializeResult:
     """The ring U-Net's validation loss against the number of plates it is trained on."""
     from swarm_assets.training.plots import plot_learning_curve
     from swarm_assets.training.studies import Trainer, trace_learning_curve
 
     with workers.pool() as pool:
-        trainer = Trainer(lab.folder, pool, config.experiments)
+        trainer = Trainer(data.folder, pool, config.experiments)
         study = trace_learning_curve(trainer, RingSettings(**config.model_dump()), config.sizes)
-    return _publish(lab, "learning_curve", study, plot_learning_curve)
+    return _publish(data, "learning_curve", study, plot_learning_curve)
 
 
-encoder_study_job = dg.define_asset_job("train_encoder_study", [encoder_study])
-learning_curve_job = dg.define_asset_job("train_learning_curve", [learning_curve])
+JOBS = [
+    dg.define_asset_job("train_encoder_study", [encoder_study]),
+    dg.define_asset_job("train_learning_curve", [learning_curve]),
+]
 
 
 def _publish(
-    lab: Lab, name: str, study: "Study", plot: Callable[[Any], "Figure"]
+    data: Data, name: str, study: "Study", plot: Callable[[Any], "Figure"]
 ) -> dg.MaterializeResult:
     from swarm_assets.training.plots import study_files
 
     files = study_files(name, study.rows, plot(study.rows))
     for file_name, content in files.items():
         write_atomically(study.run.folder / file_name, content)
-        write_atomically(lab.folder.reports / file_name, content)
+        write_atomically(data.folder.reports / file_name, content)
     return dg.MaterializeResult(
         metadata={
             "table": dg.MetadataValue.json(study.rows),
             "plot": picture(files[f"{name}.png"]),
-            "file": dg.MetadataValue.path(lab.folder.reports / f"{name}.png"),
+            "file": dg.MetadataValue.path(data.folder.reports / f"{name}.png"),
             "mlflow run": study.run.id,
         }
     )

@@ -7,8 +7,8 @@ import dagster as dg
 
 from swarm_assets.compare.table import COMPARISONS, update_comparisons
 from swarm_assets.defs.measuring.assets import GROUP, feature_tables
-from swarm_assets.defs.metadata import column_schema, picture
-from swarm_assets.defs.resources import Lab, experiments
+from swarm_assets.defs.metadata import column_schema, partition_checks, picture
+from swarm_assets.defs.resources import Data, experiments
 from swarm_assets.measuring.links import review_url
 from swarm_assets.measuring.samples import list_by_kind, update_samples
 
@@ -29,19 +29,17 @@ def _check(name: str, faults: list[str]) -> dg.AssetCheckResult:
     **_STEP,
     deps=[feature_tables],
     kinds={"duckdb"},
-    check_specs=[
-        dg.AssetCheckSpec(
-            "every_plate_matched",
-            asset="samples",
-            description="Every row of the sheet has its plate, and every plate its conditions.",
-        )
-    ],
+    check_specs=partition_checks(
+        "samples",
+        experiments,
+        every_plate_matched="Every row of the sheet has its plate, and every plate its conditions.",
+    ),
 )
 def samples(
-    context: dg.AssetExecutionContext, lab: Lab
+    context: dg.AssetExecutionContext, data: Data
 ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
     """Each plate's conditions, from samples.csv or .xlsx beside the scans and from file names."""
-    found = update_samples(lab.folder, lab.experiment(context.partition_key))
+    found = update_samples(data.folder, data.experiment(context.partition_key))
     unmatched = list_by_kind((note.kind, note.subject) for note in found.notes if note.problem)
     yield dg.MaterializeResult(
         metadata={
@@ -58,32 +56,30 @@ def samples(
     deps=[samples],
     kinds={"duckdb"},
     metadata={"dagster/column_schema": column_schema(COMPARISONS)},
-    check_specs=[
-        dg.AssetCheckSpec(
-            "every_comparison_made",
-            asset="comparisons",
-            description="Each saved comparison still fits the experiment's conditions.",
-        )
-    ],
+    check_specs=partition_checks(
+        "comparisons",
+        experiments,
+        every_comparison_made="Each saved comparison still fits the experiment's conditions.",
+    ),
 )
 def comparisons(
-    context: dg.AssetExecutionContext, lab: Lab
+    context: dg.AssetExecutionContext, data: Data
 ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
     """The tests that `swarm compare` has saved in the experiment's settings, on today's numbers."""
-    rows, faults = update_comparisons(lab.folder, lab.experiment(context.partition_key))
+    rows, faults = update_comparisons(data.folder, data.experiment(context.partition_key))
     confounded = sum(row["confounded"] for row in rows)
     yield dg.MaterializeResult(metadata={"dagster/row_count": len(rows), "confounded": confounded})
     yield _check("every_comparison_made", faults)
 
 
 @dg.asset(**_STEP, deps=[feature_tables, samples, comparisons])
-def experiment_report(context: dg.AssetExecutionContext, lab: Lab) -> dg.MaterializeResult:
+def experiment_report(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
     """One HTML file that can be mailed: figures, tests, a gallery of overlays and the methods."""
     from swarm_assets.report.page import report_path, write_report
 
-    figures = write_report(lab.folder, lab.experiment(context.partition_key))
+    figures = write_report(data.folder, data.experiment(context.partition_key))
     metadata: dict[str, Any] = {
-        "report": dg.MetadataValue.path(report_path(lab.folder, context.partition_key)),
+        "report": dg.MetadataValue.path(report_path(data.folder, context.partition_key)),
         "figures": len(figures),
         "check and correct": dg.MetadataValue.url(review_url(context.partition_key)),
     }
