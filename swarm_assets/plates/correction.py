@@ -174,7 +174,9 @@ def correct_segmentation(
 
 
 def _as_one_colony(plate: Plate, found: Segmentation, correction: Correction) -> Segmentation:
-    found = replace(found, parts=())
+    if found.parts:
+        own = [part.boundaries_px for part in found.parts if part.centre == plate.inoculum]
+        found = replace(found, parts=(), boundaries_px=own[0] if own else found.boundaries_px)
     if correction.colony is not None:
         # The first format has no word for ordinary plating: it was accepted as an empty outline.
         overruled = bool(correction.colony) or "colony" in correction.changed

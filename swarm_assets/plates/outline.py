@@ -29,7 +29,7 @@ def rim_px(plate: Plate) -> FloatArray:
         offset_px = plate.dish.unslanted(plate.dish.agar_centre_px - start_px)
         along_px = plate.dish.unslanted(directions) @ offset_px
         half_chord_squared = plate.dish.agar_radius_px**2 - offset_px @ offset_px + along_px**2
-        to_wall_px = along_px + np.sqrt(np.maximum(half_chord_squared, 0))
+        to_wall_px: FloatArray = along_px + np.sqrt(np.maximum(half_chord_squared, 0))
     else:
         to_wall_px = plate.trace_px(plate.dish.agar_outline_px())
     far_corner_px = np.array([plate.scan_width_px, plate.scan_height_px]) - 1

@@ -22,8 +22,8 @@ def patch_at(plate: Plate, pixel: tuple[int, int], within: BoolArray) -> BoolArr
     look = cv2.GaussianBlur(
         cv2.cvtColor(plate.colour.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), (0, 0), 1.2
     )
-    steps = (cv2.Sobel(look, cv2.CV_32F, *way) for way in ((1, 0), (0, 1)))
-    slope = np.sqrt(cv2.transform(sum(step**2 for step in steps), np.ones((1, 3))))
+    across, down = (cv2.Sobel(look, cv2.CV_32F, *way) for way in ((1, 0), (0, 1)))
+    slope = np.sqrt(cv2.transform(across**2 + down**2, np.ones((1, 3))))
     usual = float(np.median(slope[plate.agar][::7])) + 0.3
     # The wall, and the growth that is known, end any patch; that is no sign of the right one.
     open_ground = ~widened(~within, 4) & ~widened(~plate.agar, 12)

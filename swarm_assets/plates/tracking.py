@@ -41,13 +41,12 @@ def whole_bed(dishes_by_frame: Sequence[Sequence[Dish]]) -> tuple[list[Dish], li
     places = np.empty((0, 2))
     bed: list[Dish] = []
     indices: list[list[int]] = []
-    for dishes in dishes_by_frame:
+    start = _fullest_view(dishes_by_frame)
+    for dishes in (start, *dishes_by_frame):
         if not dishes:
             indices.append([])
             continue
-        # Dish radii as the unit let the resolution change between scans.
-        unit_px = max(dish.outer_radius_px for dish in dishes)
-        here = np.array([dish.centre_px for dish in dishes]) / unit_px
+        here, unit_px = _in_radii(dishes)
         places = places + _bed_shift(places, here)
         known = _pair(places, here)
         lost = set(range(len(places))) - set(known.values())
@@ -64,7 +63,22 @@ def whole_bed(dishes_by_frame: Sequence[Sequence[Dish]]) -> tuple[list[Dish], li
                 shown.get(index) or replace(dishes[0], x_px=x_px, y_px=y_px)
                 for index, (x_px, y_px) in enumerate((places * unit_px).tolist())
             ]
-    return bed, indices
+    return bed, indices[1:]
+
+
+def _in_radii(dishes: Sequence[Dish]) -> tuple[FloatArray, float]:
+    """Centres, and their unit. Dish radii let the resolution change between scans."""
+    unit_px = max(dish.outer_radius_px for dish in dishes)
+    return np.array([dish.centre_px for dish in dishes]) / unit_px, unit_px
+
+
+def _fullest_view(dishes_by_frame: Sequence[Sequence[Dish]]) -> Sequence[Dish]:
+    """The fullest frame of the bed as it first lay, lest two misses pass for a shift."""
+    frames = [dishes for dishes in dishes_by_frame if dishes]
+    if len(frames) < 2:
+        return ()
+    first, _ = _in_radii(frames[0])
+    return max((f for f in frames if len(_pair(_in_radii(f)[0], first)) == len(first)), key=len)
 
 
 def shows_same_dish(plates: Sequence[Plate]) -> bool:

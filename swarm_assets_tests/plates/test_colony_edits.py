@@ -11,7 +11,7 @@ from swarm_assets.measuring.correction_format import dump, from_document, to_doc
 from swarm_assets.plates import colony_edits as edits
 from swarm_assets.plates.correction import Correction, correct_segmentation, replace_colony
 from swarm_assets.plates.plate import POLAR_ANGLES, Dish
-from swarm_assets.plates.segmentation import NO_BOUNDARIES, Segmentation
+from swarm_assets.plates.segmentation import NO_BOUNDARIES, Colony, Segmentation
 from swarm_assets.plates.territories import share_out
 from swarm_assets_tests.plates.drawing import blank_plate, colonies_at, disc_at, photographed
 
@@ -123,6 +123,16 @@ def test_accepted_colonies_keep_numbers_outlines_and_rings_under_any_later_answe
         assert after.boundaries_px == pytest.approx(before.boundaries_px, abs=0.02)
     assert correction.reopened().colonies == ()
     assert Correction().with_growth(PLATE, shown).accepting(PLATE, shown).reopened().colonies
+
+
+def test_a_swarm_keeps_its_rings_when_its_false_neighbour_is_deleted():
+    swarm = Colony(
+        1, PLATE.inoculum, disc_at(PLATE, 600, 600, 150), np.full((2, 720), [[70], [150]])
+    )
+    found = Segmentation.of_parts([swarm, THREE.parts[2]])
+    correction = Correction().with_growth(PLATE, edits.delete_colony(PLATE, found, BELOW))
+    (alone,) = correct_segmentation(PLATE, found, correction).colonies(PLATE)
+    assert alone.boundaries_px == pytest.approx(swarm.boundaries_px, abs=2)
 
 
 def test_an_outline_from_the_first_format_is_one_colony():

@@ -39,8 +39,11 @@ def test_a_lone_dish_may_be_put_anywhere():
     assert assign_positions([dishes_at(GRID_PX[which]) for which in ([2], [5])]) == [[1], [1]]
 
 
-def test_a_dish_missed_in_the_first_frames_keeps_its_place():
-    present = [[0, 2, 3, 4, 5], [0, 1, 2, 3, 5], [0, 1, 2, 3, 4, 5]]
+@pytest.mark.parametrize(
+    "present",
+    [[[0, 2, 3, 4, 5], [0, 1, 2, 3, 5]], [[2, 3, 4, 5], [0, 1, 2, 3], [0, 1, 2, 3, 4, 5]]],
+)
+def test_a_dish_missed_in_the_first_frames_keeps_its_place(present):
     frames = [dishes_at(GRID_PX[which]) for which in present]
     assert assign_positions(frames) == [[index + 1 for index in which] for which in present]
 
