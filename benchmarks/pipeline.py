@@ -24,7 +24,7 @@ from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.results import PICTURES
 from swarm_assets.measuring.stages.dishes import find_dishes
 from swarm_assets.measuring.stages.scans import list_inputs
-from swarm_assets.measuring.views import dishes_key
+from swarm_assets.measuring.views import Search
 from swarm_assets.plates.simulate import Growth, Look, draw_bed, draw_plate
 from swarm_assets.store.cache import Cache
 from swarm_assets.store.database import publishing
@@ -183,7 +183,7 @@ def copy_results(folder: DataFolder) -> None:
             target.parent.mkdir(exist_ok=True)
             target.hardlink_to(cache.path(kind, keys[number % DISTINCT_PICTURES]))
 
-    copy(caches.dishes, "dishes", [dishes_key(inputs.model, s) for s in inputs.listing.scans])
+    copy(caches.dishes, "dishes", [Search(s).key(inputs.model) for s in inputs.listing.scans])
     plates = [plate for (plate,) in find_dishes(inputs, Pool(0)).tracks]
     copy(caches.masks, "masks", [plate.model_key for plate in plates])
     for kind in ("features", *PICTURES):

@@ -11,7 +11,13 @@ from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
 _FAULTS_LISTED = 20
-_SCALES = {"dish_mm": "the stated dish size", "dpi": "the stated dpi", "file_tag": "the files' tag"}
+_SCALES = {
+    "dish_mm": "the stated dish size",
+    "dpi": "the stated dpi",
+    "px_per_mm": "the stated pixels a millimetre",
+    "ruler": "a ruler drawn in review",
+    "file_tag": "the files' tag",
+}
 
 
 def print_summary(folder: DataFolder, experiment: str, *, computed: int, notes: list[str]) -> None:
@@ -20,8 +26,8 @@ def print_summary(folder: DataFolder, experiment: str, *, computed: int, notes: 
     from swarm_assets.store.database import select
 
     columns = (
-        "file, position, series, hours, status, flags, excluded, scale_source, model,"
-        " 20 * dish_outer_radius_px / px_per_cm AS dish_mm"
+        "file, frame, position, series, hours, status, flags, excluded, scale_source, model,"
+        " vessel, if(vessel = 'none', NULL, 20 * dish_outer_radius_px / px_per_cm) AS dish_mm"
     )
     plates = select(folder, "plates", columns, experiment=experiment)
     measured = [plate for plate in plates if plate["status"] != "failed"]
@@ -62,16 +68,23 @@ def shown(path: Path) -> str:
 def _remarks(plates: list[dict[str, Any]]) -> Iterable[str]:
     sources = Counter(plate["scale_source"] for plate in plates)
     if unscaled := sources.pop(None, 0):
-        yield (
-            f"No scale for {_count(unscaled, 'plate')}, so their cm columns are empty. Run this"
-            " again with --dish-mm N, the dish's outer diameter by ruler."
+        rimless = any(plate["vessel"] == "none" and not plate["scale_source"] for plate in plates)
+        yield f"No scale for {_count(unscaled, 'plate')}, so their cm columns are empty. " + (
+            "Where no rim shows, add --px-per-mm N, or draw along a ruler in `swarm review`."
+            if rimless
+            else "Run this again with --dish-mm N, the dish's outer diameter by ruler."
         )
     if sources:
         # A resolution that is wrong, as for pictures shrunk since scanning, shows in this size.
         sizes_mm = sorted(round(plate["dish_mm"]) for plate in plates if plate["dish_mm"])
-        span = " to ".join(map(str, sorted({sizes_mm[0], sizes_mm[-1]})))
+        span = " to ".join(map(str, sorted({*sizes_mm[:1], *sizes_mm[-1:]})))
         stated = " and ".join(_SCALES[source] for source in sources)
-        yield f"Scale from {stated}: the dishes are {span} mm across."
+        yield f"Scale from {stated}" + (f": the dishes are {span} mm across." if span else ".")
+    if stacks := sorted({p["file"] for p in plates if p["frame"] and not p["series"]}):
+        yield (
+            f"The pages of {', '.join(stacks[:_FAULTS_LISTED])} show different dishes, so each is a"
+            " plate of its own. If they are a series, add --earliest-first or --latest-first."
+        )
     if any(plate["series"] and plate["hours"] is None for plate in plates):
         yield "A series has no times, so no speed or lag. Add --interval-hours N, or a sheet."
     if excluded := sum(plate["excluded"] is not None for plate in plates):

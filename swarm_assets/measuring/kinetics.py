@@ -49,9 +49,8 @@ def _frames_by_colony(track: Track) -> dict[int, dict[int, ColonyResult]]:
     several = any(colony.number > 1 for result in results for colony in result.colonies)
     frames: dict[int, dict[int, ColonyResult]] = defaultdict(dict)
     for index, result in enumerate(results):
-        if result.numbers["colony_count"] or not several:
-            for colony in result.colonies:
-                frames[colony.number][index] = colony
+        for colony in result.grown if several else result.colonies:
+            frames[colony.number][index] = colony
     return dict(sorted(frames.items()))
 
 

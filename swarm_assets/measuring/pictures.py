@@ -20,7 +20,8 @@ _LONGEST_NAME_BYTES = 200
 
 def picture_path(plate: StoredPlate, kind: str) -> str:
     """Where the overlay or the thumbnail is, within the data folder."""
-    place = f"frame {plate.frame:03} dish {plate.position}" if plate.series else plate.position
+    paged = plate.series or plate.frame
+    place = f"frame {plate.frame:03} dish {plate.position}" if paged else plate.position
     return f"reports/{plate.experiment}/{kind}s/{short_name(plate.file)} {place}.jpg"
 
 

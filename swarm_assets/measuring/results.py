@@ -47,6 +47,17 @@ class Result:
     flags: list[str]
     colonies: list[ColonyResult]
 
+    @property
+    def grown(self) -> list[ColonyResult]:
+        return self.colonies if self.numbers["colony_count"] else []
+
+    @property
+    def centres_px(self) -> dict[int, tuple[float, float]]:
+        return {
+            each.number: (each.numbers["inoculum_x_px"], each.numbers["inoculum_y_px"])
+            for each in self.grown
+        }
+
 
 def has_result(stored: StoredPlate) -> bool:
     cache = stored.caches.features

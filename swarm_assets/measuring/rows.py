@@ -42,7 +42,7 @@ def plate_rows(batch: Batch, plates: dict[StoredPlate, str]) -> dict[str, pl.Dat
             named = {name: row[name] for name in ("plate_id", "px_per_cm")}
             named["colony"] = colony.number
             colonies.append((named, colony))
-            if result.numbers["colony_count"]:
+            if result.grown:
                 rows["colonies"].append(named | colony.numbers)
             rows["rings"] += [named | ring for ring in colony.rings]
             for sector in colony.sectors:
@@ -122,11 +122,12 @@ def _known_beforehand(plate: StoredPlate) -> Row:
 
 
 def _measured(plate: StoredPlate, result: Result) -> Row:
-    flags = [*dict.fromkeys(result.flags), *plate.scale.flags]
+    flags = [*plate.flags, *dict.fromkeys(result.flags), *plate.scale.flags]
     if plate.excluded:
         flags.append("excluded")
     elif plate.correction and plate.correction.accepted:
         flags = []
+    flags = [*plate.lasting_flags, *flags]
     verdict = {"status": "review" if flags else "ok", "flags": "; ".join(flags) or None}
     return verdict | result.numbers | {kind: picture_path(plate, kind) for kind in PICTURES}
 

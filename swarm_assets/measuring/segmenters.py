@@ -41,14 +41,14 @@ class PlateModel:
         """Models that find dishes by their walls share what they found."""
         return "walls"
 
-    def finder(self) -> LoadedModel:
+    def loaded(self) -> LoadedModel:
         try:
             return load_networks(self.networks)
         except Exception as error:
             raise UserError(f"The model {self.name} cannot be loaded: {error}") from error
 
     def segmenter(self) -> Segmenter:
-        return self.finder().segment
+        return self.loaded().segment
 
 
 def find_plate_model(root: Path, name: str | None = None) -> PlateModel:

@@ -7,6 +7,7 @@ import numpy as np
 
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.stored import StoredPlate
+from swarm_assets.measuring.views import Located
 from swarm_assets.sheets.timeline import Timeline
 
 # One dish in each frame that shows it, earliest first.
@@ -24,46 +25,55 @@ class Moment:
 
 
 def arrange(
-    experiment: Experiment, timeline: Timeline, frame_counts: dict[str, int]
+    experiment: Experiment, timeline: Timeline, located: dict[str, Located]
 ) -> list[tuple[str | None, list[Moment]]]:
     """Each series by name, with its frames in time order; single pictures have no name."""
+    counts = {file: len(found.frames) or 1 for file, found in located.items()}
     in_series = {file for files in timeline.series.values() for file in files}
-    groups: list[tuple[str | None, Sequence[str]]] = [*timeline.series.items()]
-    groups += [
-        (file if count > 1 else None, [file])
-        for file, count in frame_counts.items()
-        if file not in in_series
-    ]
-    arranged = []
+    groups: list[tuple[str, Sequence[str]]] = [*timeline.series.items()]
+    arranged: list[tuple[str | None, list[Moment]]] = []
+    for file in (file for file in located if file not in in_series):
+        count = counts[file]
+        declared = experiment.latest_first is not None or is_timed(timeline, file, count)
+        if count > 1 and (declared or located[file].shows_same_dishes):
+            groups.append((file, [file]))
+        else:
+            arranged += [
+                (None, [Moment(file, i, timeline.hours(file, frames=count))]) for i in range(count)
+            ]
     for name, files in groups:
         moments = [
-            Moment(file, frame, timeline.hours(file, frame, frames=frame_counts[file]))
+            Moment(file, frame, timeline.hours(file, frame, frames=counts[file]))
             for file in files
-            for frame in range(frame_counts[file])[:: -1 if experiment.latest_first else 1]
+            for frame in range(counts[file])[:: -1 if experiment.latest_first else 1]
         ]
         times = [moment.hours for moment in moments]
         if None not in times:
             moments.sort(key=lambda moment: moment.hours or 0)
-        elif name and set(times) == {None}:
+        elif set(times) == {None}:
             moments = [
-                replace(m, hours=_hours_by_interval(experiment, i)) for i, m in enumerate(moments)
+                replace(m, hours=_hours_by_interval(experiment, located[m.file], step))
+                for step, m in enumerate(moments)
             ]
-        arranged.append(
-            (name, [replace(m, step=i) for i, m in enumerate(moments)] if name else moments)
-        )
+        arranged.append((name, [replace(m, step=step) for step, m in enumerate(moments)]))
     return arranged
 
 
-def reversed_in_time(experiment: Experiment, track: Track, frame_count: int) -> Track:
+def is_timed(timeline: Timeline, file: str, frames: int) -> bool:
+    """Whether the sheet gives the time of any frame."""
+    return any(timeline.hours(file, frame, frames=frames) is not None for frame in range(frames))
+
+
+def reversed_in_time(experiment: Experiment, track: Track, stack: Located) -> Track:
     def turned(plate: StoredPlate) -> StoredPlate:
-        step = frame_count - 1 - plate.step
-        return replace(plate, step=step, hours=_hours_by_interval(experiment, step))
+        step = len(stack.frames) - 1 - plate.step
+        return replace(plate, step=step, hours=_hours_by_interval(experiment, stack, step))
 
     return [turned(plate) for plate in reversed(track)]
 
 
-def _hours_by_interval(experiment: Experiment, step: int) -> float | None:
-    interval_h = experiment.interval_hours
+def _hours_by_interval(experiment: Experiment, file: Located, step: int) -> float | None:
+    interval_h = experiment.interval_hours or file.interval_hours
     return (experiment.start_hours or 0) + step * interval_h if interval_h else None
 
 

@@ -28,6 +28,8 @@ class StoredPlate:
 
     `found` is the machine's dish and inoculum. In a series, `step` is the frame's place in time
     order, and `refined_key` names the segmentation that the neighbouring frames helped with.
+    `named_colonies` are those that the sheet has rows for. `flags` are about counts and numbering,
+    and so are `lasting_flags`, which withhold a condition and are not cleared by accepting.
     """
 
     caches: Caches
@@ -44,6 +46,10 @@ class StoredPlate:
     correction: Correction | None = None
     refined_key: str | None = None
     scale: Scale = _NO_SCALE
+    expected_colonies: int | None = None
+    named_colonies: tuple[int, ...] = ()
+    flags: tuple[str, ...] = ()
+    lasting_flags: tuple[str, ...] = ()
 
     @property
     def plate_id(self) -> str:
@@ -72,7 +78,8 @@ class StoredPlate:
     @property
     def circumstances(self) -> tuple[object, ...]:
         """What the plate's rows say that no cache key covers."""
-        return (*vars(self.scale).values(), self.series, self.step, self.hours, self.model.name)
+        time, flags = (self.series, self.step, self.hours), (self.flags, self.lasting_flags)
+        return (*vars(self.scale).values(), *time, *flags, self.model.name)
 
     @cached_property
     def view_key(self) -> str:
@@ -85,7 +92,7 @@ class StoredPlate:
     @cached_property
     def model_key(self) -> str:
         """Changes when the model's answer for this frame alone does."""
-        return key_of(self.view_key, self.model.identity)
+        return key_of(self.view_key, self.model.identity, self.expected_colonies)
 
     @property
     def masks_key(self) -> str:
@@ -116,14 +123,18 @@ class StoredPlate:
         plate = self.machine_plate()
         if self.correction is None:
             return plate
-        return correct_plate(plate, self.correction, self.pixels)
+        corrected = correct_plate(plate, self.correction, self.pixels)
+        if corrected.grey is plate.grey:
+            return corrected
+        located = self.model.loaded().locate(corrected)
+        return replace(located, inoculum=self.correction.inoculum or located.inoculum)
 
     def frame_segmentation(self, plate: Plate | None = None) -> Segmentation:
         """What the model makes of `plate()` on its own. Pass that, if it is at hand."""
         if known := read_segmentation(self.caches.masks, self.model_key):
             return known
-        segment = self.model.segmenter()
-        write_segmentation(self.caches.masks, self.model_key, segment(plate or self.plate()))
+        found = self.model.loaded().segment(plate or self.plate(), self.expected_colonies)
+        write_segmentation(self.caches.masks, self.model_key, found)
         return self.frame_segmentation(plate)
 
     def machine_segmentation(self, plate: Plate | None = None) -> Segmentation:

@@ -9,7 +9,12 @@ from swarm_assets.store.folder import DataFolder
 # The stages in order, each with its modules. What those import of `plates` and `models` counts too.
 _MODULES = {
     "scans": ("measuring.stages.scans", "measuring.scans"),
-    "dishes": ("measuring.stages.dishes", "measuring.views", "measuring.series"),
+    "dishes": (
+        "measuring.stages.dishes",
+        "measuring.stages.layout",
+        "measuring.views",
+        "measuring.series",
+    ),
     "masks": ("measuring.stages.masks", "measuring.stored", "measuring.segmenters"),
     "features": (
         "measuring.stages.features",

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import cv2
@@ -14,15 +15,18 @@ from swarm_assets.errors import UserError
 from swarm_assets.measuring.scans import STILL_COPYING, Scan
 from swarm_assets.measuring.segmenters import PlateModel
 from swarm_assets.plates.flatten import cut_plate
+from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
 from swarm_assets.plates.scale import Tag
+from swarm_assets.plates.tracking import by_position, shows_same_dish
 from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.listing import lost_source
 from swarm_assets.store.workers import Failure
 
-NO_DISH = "no dish was found in it. The rim has to be in the picture."
 _COLOUR_QUALITY = 92
+# Their pages may be any pictures, where a film's frames are a series.
+_STACKS = (".tif", ".tiff")
 Shape = TypeVar("Shape", Dish, Inoculum)
 
 
@@ -50,46 +54,56 @@ class Located:
     tag: Tag | None = None
     fault: str | None = None
     interval_hours: float | None = None
+    shows_same_dishes: bool = True
 
 
-def dishes_key(model: PlateModel, scan: Scan) -> str:
-    return key_of(scan.sha256, model.finder_identity)
+class Search(NamedTuple):
+    """A file to find the dishes of, or to cut out those that a person `added` to it."""
+
+    scan: Scan
+    added: tuple[Dish, ...] = ()
+
+    def key(self, model: PlateModel) -> str:
+        return key_of(self.scan.sha256, model.finder_identity, *self.added)
 
 
-def read_located(cache: Cache, model: PlateModel, scan: Scan) -> Located | None:
-    document = cache.read_json("dishes", dishes_key(model, scan))
+def read_located(cache: Cache, key: str) -> Located | None:
+    document = cache.read_json("dishes", key)
     if document is None:
         return None
-    frames = [list(map(Found.read, frame)) for frame in document.get("frames", ())]
-    tag = Tag(*document["tag"]) if document.get("tag") else None
-    return Located(frames, tag, document.get("fault"), document.get("interval_hours"))
+    frames = [list(map(Found.read, frame)) for frame in document.pop("frames")]
+    tag = document.pop("tag")
+    return Located(frames, tag and Tag(*tag), **document)
 
 
-def locate(cache: Cache, model: PlateModel, scan: Scan) -> Failure | None:
+def locate(cache: Cache, model: PlateModel, search: Search) -> Failure | None:
     """Cache a file's dishes and their views."""
-    find_plates = model.finder().find_plates
-    frames: list[list[Any]] = []
-    keys = []
+    finder, (scan, added) = model.loaded(), search
+    frames, keys = [], []
     try:
         with _reading(scan), open_picture(scan.path) as picture:
             for frame, rgb in picture.frames():
-                plates = find_plates(rgb)
+                plates = [finder.locate(cut_plate(rgb, dish)) for dish in added]
+                plates = plates or finder.find_plates(rgb)
                 del rgb
-                frames.append([Found(plate.dish, plate.inoculum).document() for plate in plates])
+                frames.append([Found(plate.dish, plate.inoculum) for plate in plates])
                 keys += [_write_view(cache, model, scan, frame, plate) for plate in plates]
-        stated = {"tag": picture.tag, "interval_hours": picture.interval_hours}
-        document: dict[str, Any] = (
-            {"frames": frames, **stated} if any(frames) else {"fault": NO_DISH}
-        )
+        located = Located(frames, picture.tag, None, picture.interval_hours)
     except UnreadableError as error:
-        document = {"fault": str(error)}
+        located = Located(fault=str(error))
     with _reading(scan):
         if not scan.is_unchanged():
             # What was read is not what was hashed.
             for key in keys:
                 cache.discard("views", key)
             return Failure(STILL_COPYING)
-    cache.write_json("dishes", dishes_key(model, scan), document)
+    if len(frames) > 1 and scan.path.suffix.lower() in _STACKS and not located.interval_hours:
+        load = partial(load_plate, cache, model, scan)
+        tracks = [[*t.items()] for t in by_position(located.frames).values() if len(t) > 1]
+        votes = [shows_same_dish(Frames(track, lambda page: load(*page))) for track in tracks]
+        located = replace(located, shows_same_dishes=2 * sum(votes) >= len(votes))
+    listed = [[found.document() for found in frame] for frame in located.frames]
+    cache.write_json("dishes", search.key(model), vars(located) | {"frames": listed})
     return None
 
 
@@ -104,7 +118,7 @@ def load_plate(cache: Cache, model: PlateModel, scan: Scan, frame: int, found: F
     key = _view_key(model, scan, frame, found.dish)
     view = cache.read_arrays("views", key)
     if view is None:
-        plate = model.finder().locate(cut_plate(read_pixels(scan, frame), *found))
+        plate = model.loaded().locate(cut_plate(read_pixels(scan, frame), *found))
         _write_view(cache, model, scan, frame, plate)
         return load_plate(cache, model, scan, frame, found)
     colour = np.asarray(cv2.imdecode(view["colour"], cv2.IMREAD_COLOR_RGB))
@@ -118,7 +132,7 @@ def load_plate(cache: Cache, model: PlateModel, scan: Scan, frame: int, found: F
 def _view_key(model: PlateModel, scan: Scan, frame: int, dish: Dish) -> str:
     """Without the agar, which the frames of a series settle after their views are cut."""
     wall = {name: value for name, value in geometry_of(dish).items() if "agar" not in name}
-    return key_of(dishes_key(model, scan), frame, wall)
+    return key_of(scan.sha256, model.finder_identity, frame, wall)
 
 
 def _write_view(cache: Cache, model: PlateModel, scan: Scan, frame: int, plate: Plate) -> str:

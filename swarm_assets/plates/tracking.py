@@ -38,6 +38,8 @@ def assign_positions(dishes_by_frame: Sequence[Sequence[Dish]]) -> list[list[int
 
 def whole_bed(dishes_by_frame: Sequence[Sequence[Dish]]) -> tuple[list[Dish], list[list[int]]]:
     """Every dish of a series, laid out as when the last came, and which each frame's dishes are."""
+    if len(dishes_by_frame) == 1:
+        return [*dishes_by_frame[0]], [[*range(len(dishes_by_frame[0]))]]
     places = np.empty((0, 2))
     bed: list[Dish] = []
     indices: list[list[int]] = []
@@ -102,9 +104,11 @@ def _fills_a_gap(places: FloatArray, point: FloatArray) -> bool:
     return bool((np.abs(places - point) < _SAME_DISH / 2).any(axis=0).all())
 
 
-def by_position(frames: Sequence[Sequence[OnDish]]) -> dict[int, dict[int, OnDish]]:
+def by_position(
+    frames: Sequence[Sequence[OnDish]], positions: Sequence[Sequence[int]] = ()
+) -> dict[int, dict[int, OnDish]]:
     """What was found on each frame's dishes, by position and then by frame."""
-    positions = assign_positions([[found.dish for found in frame] for frame in frames])
+    positions = positions or assign_positions([[found.dish for found in each] for each in frames])
     tracks: dict[int, dict[int, OnDish]] = {}
     for index, frame in enumerate(frames):
         for position, found in zip(positions[index], frame, strict=True):

@@ -15,12 +15,12 @@ CHECKOUT = Path(__file__).parents[2]
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None}
 
 
-def die_once(cache, model, scan):
+def die_once(cache, model, search):
     mark = Path(cache.root).parents[2] / "killed"
-    if scan.file == "plate 2.png" and not mark.exists():
+    if search.scan.file == "plate 2.png" and not mark.exists():
         mark.touch()
         os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
-    return views.locate(cache, model, scan)
+    return views.locate(cache, model, search)
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(

@@ -73,8 +73,8 @@ def test_a_run_stopped_while_measuring_or_publishing_resumes(behind, undisturbed
         assert all(run.is_finished for run in instance.get_runs())
 
 
-def crash_on_plate_2(cache, model, scan):
-    return os._exit(1) if scan.file == "plate 2.png" else views.locate(cache, model, scan)
+def crash_on_plate_2(cache, model, search):
+    return os._exit(1) if search.scan.file == "plate 2.png" else views.locate(cache, model, search)
 
 
 def test_a_worker_that_crashes_costs_one_file_until_the_next_run(
@@ -152,10 +152,10 @@ def test_a_read_only_scan_folder_is_left_exactly_as_it_was(undisturbed, folder, 
 
 
 def test_a_scan_that_changes_as_it_is_read_spoils_nothing(behind, undisturbed, swarm, monkeypatch):
-    def overwrite_first(cache, model, scan):
-        if scan.file == "plate 1.png":
-            save_scan(scan.path, 5)
-        return views.locate(cache, model, scan)
+    def overwrite_first(cache, model, search):
+        if search.scan.file == "plate 1.png":
+            save_scan(search.scan.path, 5)
+        return views.locate(cache, model, search)
 
     with monkeypatch.context() as patch:
         patch.setattr(dishes, "locate", overwrite_first)
@@ -170,9 +170,9 @@ def test_a_folder_that_is_missing_or_empty_or_goes_midway_keeps_its_results(
 ):
     earlier, source, away = tables(behind), behind.scans / "lab", behind.root / "away"
 
-    def unmount_first(cache, model, scan):
+    def unmount_first(cache, model, search):
         source.rename(away)
-        return views.locate(cache, model, scan)
+        return views.locate(cache, model, search)
 
     with monkeypatch.context() as patch:
         patch.setattr(dishes, "locate", unmount_first)

@@ -1,25 +1,30 @@
 """The second stage: each file's dishes, cut out, numbered and followed through their series."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
+from typing import Any, cast
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.picture_marks import PictureMarks
 from swarm_assets.measuring.scales import plate_scales
 from swarm_assets.measuring.scans import LARGE_FILE_BYTES
-from swarm_assets.measuring.series import Track, arrange
+from swarm_assets.measuring.series import Track
 from swarm_assets.measuring.stages.batch import Batch
+from swarm_assets.measuring.stages.layout import numbered_tracks
 from swarm_assets.measuring.stages.scans import Inputs
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.measuring.versions import code_version
-from swarm_assets.measuring.views import Found, Located, locate, read_located
+from swarm_assets.measuring.views import Found, Located, Search, locate, read_located
 from swarm_assets.plates.frames import Frames
-from swarm_assets.plates.tracking import by_position, settle
+from swarm_assets.plates.tracking import settle
 from swarm_assets.store.cache import WENT, key_of
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.workers import Failure, Pool
 
+NO_DISH = "no dish was found in it. If it has one, draw it in `swarm review`."
+ALL_DELETED = "its dishes were deleted in review."
 # A 1200 dpi bed takes over 1 GB to decode.
 _LARGE_FILES_AT_ONCE = 2
 
@@ -27,8 +32,11 @@ _LARGE_FILES_AT_ONCE = 2
 def find_dishes(inputs: Inputs, pool: Pool) -> Batch:
     """The plates as a person has corrected them, each with its scale."""
     pool.require = partial(_check_worker, str(inputs.folder.root), code_version())
-    batch = _locate_files(inputs, pool)
-    tracks = list(_tracks(inputs, batch.located))
+    corrections = Corrections(inputs.folder)
+    marked = (scan.sha256 for scan in inputs.listing.scans if inputs.corrections.of(scan.sha256))
+    marks = {sha256: corrections.marks(sha256) for sha256 in marked}
+    batch = _locate_files(inputs, pool, marks)
+    tracks = list(numbered_tracks(inputs, batch.located))
     cache = inputs.caches.dishes
     new = [t for t in tracks if len(t) > 1 and not cache.has("tracks", _settled_key(t))]
     batch = batch.failing(pool.map(_settle, new, "Following dishes"))
@@ -36,7 +44,10 @@ def find_dishes(inputs: Inputs, pool: Pool) -> Batch:
         (track, Failure(WENT)) for track in new if not cache.has("tracks", _settled_key(track))
     )
     tracks = [[_corrected(inputs, plate) for plate in _settled(track)] for track in tracks]
-    return replace(batch, tracks=_with_scales(inputs, tracks))
+    rulers = {sha256: each.ruler.px_per_mm for sha256, each in marks.items() if each.ruler}
+    scales = plate_scales(inputs.experiment, tracks, rulers)
+    tracks = [[replace(plate, scale=scales[plate.plate_id]) for plate in track] for track in tracks]
+    return replace(batch, tracks=tracks)
 
 
 def _check_worker(root: str, version: str) -> None:
@@ -46,49 +57,60 @@ def _check_worker(root: str, version: str) -> None:
         raise UserError("A worker has another release of swarm_assets. Restart it with this one.")
 
 
-def _locate_files(inputs: Inputs, pool: Pool) -> Batch:
-    cache, model = inputs.caches.dishes, inputs.model
+def _locate_files(inputs: Inputs, pool: Pool, marks: dict[str, PictureMarks]) -> Batch:
     scans = {scan.sha256: scan for scan in inputs.listing.scans}
-    known = {sha256: read_located(cache, model, scan) for sha256, scan in scans.items()}
-    new = [scan for sha256, scan in scans.items() if known[sha256] is None]
-    failed = {}
-    for large, at_once in ((False, None), (True, _LARGE_FILES_AT_ONCE)):
-        sized = [scan for scan in new if (scan.stamp.size_bytes > LARGE_FILE_BYTES) == large]
-        work = partial(locate, cache, model)
-        for scan, failure in pool.map(work, sized, "Finding dishes", at_once=at_once):
-            known[scan.sha256] = read_located(cache, model, scan)
-            if failure or known[scan.sha256] is None:
-                failed[scan.sha256] = failure or Failure(WENT)
+    searches = [Search(scan) for scan in scans.values()]
+    found, computed = _searched(inputs, pool, searches)
+    searches = [Search(scans[sha256], each.added) for sha256, each in marks.items() if each.added]
+    added, _ = _searched(inputs, pool, searches)
     located = {file: Located(fault=reason) for file, reason in inputs.listing.rejected.items()}
-    for scan in inputs.listing.scans:
-        located[scan.file] = known[scan.sha256] or Located(fault=failed[scan.sha256].reason)
-    failures = {s.file: failed[s.sha256] for s in inputs.listing.scans if s.sha256 in failed}
-    return Batch(inputs, dict(sorted(located.items())), [], failures, len(new))
+    failures = {}
+    for file, sha256 in ((scan.file, scan.sha256) for scan in inputs.listing.scans):
+        outcomes = found[sha256], added.get(sha256)
+        if failure := next((each for each in outcomes if isinstance(each, Failure)), None):
+            failures[file], located[file] = failure, Located(fault=failure.reason)
+        else:
+            located[file] = _as_marked(*cast(Any, outcomes), marks.get(sha256))
+    return Batch(inputs, dict(sorted(located.items())), [], failures, computed)
 
 
-def _tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Track]:
-    scans = {scan.file: scan for scan in inputs.listing.scans}
-    counts = {file: len(found.frames) or 1 for file, found in located.items()}
-    for name, moments in arrange(inputs.experiment, inputs.timeline, counts):
-        moments = [moment for moment in moments if located[moment.file].frames]
-        frames = [located[moment.file].frames[moment.frame] for moment in moments]
-        for position, track in by_position(frames).items():
-            yield [
-                StoredPlate(
-                    inputs.caches,
-                    inputs.model,
-                    inputs.experiment.id,
-                    scans[moments[index].file],
-                    moments[index].frame,
-                    position,
-                    found,
-                    located[moments[index].file].tag,
-                    name,
-                    moments[index].hours,
-                    moments[index].step,
-                )
-                for index, found in track.items()
-            ]
+def _searched(
+    inputs: Inputs, pool: Pool, searches: list[Search]
+) -> tuple[dict[str, Located | Failure], int]:
+    """What each search gave, by the file's hash, and how many were not in the cache."""
+    cache, model = inputs.caches.dishes, inputs.model
+    outcomes: dict[str, Located | Failure] = {}
+    new = defaultdict(list)
+    for search in searches:
+        if known := read_located(cache, search.key(model)):
+            outcomes[search.scan.sha256] = known
+        else:
+            new[search.scan.stamp.size_bytes > LARGE_FILE_BYTES].append(search)
+    for large, sized in new.items():
+        work, at_once = partial(locate, cache, model), _LARGE_FILES_AT_ONCE if large else None
+        for search, failure in pool.map(work, sized, "Finding dishes", at_once=at_once):
+            outcome = failure or read_located(cache, search.key(model))
+            outcomes[search.scan.sha256] = outcome or Failure(WENT)
+    return outcomes, sum(map(len, new.values()))
+
+
+def _as_marked(found: Located, added: Located | None, marks: PictureMarks | None) -> Located:
+    """With the vessels that a person added and without those deleted. A file needs one."""
+    if found.fault:
+        return found
+    if marks:
+        # What stood for a vessel, where none was seen, gives way to one that is drawn.
+        kept = [
+            [f for f in frame if marks.keeps(f.dish) and not (added and f.dish.vessel == "none")]
+            for frame in found.frames
+        ]
+        for frame, more in zip(kept, added.frames if added else (), strict=False):
+            frame += more
+        judge = found if any(found.frames) else added or found
+        found = replace(judge, frames=kept)
+    if any(found.frames):
+        return found
+    return Located(tag=found.tag, fault=ALL_DELETED if marks and marks.deleted else NO_DISH)
 
 
 def _settled_key(track: Track) -> str:
@@ -113,11 +135,3 @@ def _corrected(inputs: Inputs, plate: StoredPlate) -> StoredPlate:
     if not inputs.corrections.of(plate.sha256):
         return plate
     return plate.with_correction(Corrections(inputs.folder).load(plate.correction_key).correction)
-
-
-def _with_scales(inputs: Inputs, tracks: list[Track]) -> list[Track]:
-    corrections = Corrections(inputs.folder)
-    marked = (s.sha256 for s in inputs.listing.scans if inputs.corrections.of(s.sha256))
-    rulers = {each: line.px_per_mm for each in marked if (line := corrections.marks(each).ruler)}
-    scales = plate_scales(inputs.experiment, tracks, rulers)
-    return [[replace(plate, scale=scales[plate.plate_id]) for plate in track] for track in tracks]

@@ -4,8 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from swarm_assets.measuring.kinetics import fit_track, kinetics_key
-from swarm_assets.measuring.results import has_result, measure_plate
+from swarm_assets.measuring.results import has_result, load_result, measure_plate
+from swarm_assets.measuring.series import Track
 from swarm_assets.measuring.stages.batch import Batch
+from swarm_assets.plates.numbering import doubt_about_colonies
 from swarm_assets.store.workers import Pool
 
 
@@ -18,4 +20,22 @@ def measure_plates(batch: Batch, pool: Pool) -> Batch:
     stale = [track for track in batch.followed if not cache.has("kinetics", kinetics_key(track))]
     fitted = pool.map(fit_track, stale, "Fitting kinetics")
     failed = {kinetics_key(track): failure for track, failure in fitted if failure}
-    return replace(batch, failures=batch.failures | failed)
+    tracks = [_with_colonies_checked(track, batch.sound(track)) for track in batch.tracks]
+    return replace(batch, tracks=tracks, failures=batch.failures | failed)
+
+
+def _with_colonies_checked(track: Track, measured: Track) -> Track:
+    """Flagged if the fullest frame has not the colonies that the sheet or the setting expects."""
+    named, expected = track[0].named_colonies, track[0].expected_colonies
+    if not measured or not (named or expected):
+        return track
+    frames = ((plate, load_result(plate).centres_px) for plate in reversed(measured))
+    fullest, centres_px = max(frames, key=lambda frame: len(frame[1]))
+    said = fullest.correction
+    checked = bool(said and (said.accepted or (said.colonies and "colony" in said.changed)))
+    if doubt := doubt_about_colonies(centres_px, named, checked=checked):
+        return [replace(plate, lasting_flags=(*plate.lasting_flags, doubt)) for plate in track]
+    if not named and len(centres_px) != expected:
+        doubt = f"colonies found: {len(centres_px)}, expected: {expected}"
+        return [replace(plate, flags=(*plate.flags, doubt)) for plate in track]
+    return track

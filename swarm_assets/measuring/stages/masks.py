@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from swarm_assets.measuring.series import Track, reversed_in_time
+from swarm_assets.measuring.series import Track, is_timed, reversed_in_time
 from swarm_assets.measuring.stages.batch import Batch
 from swarm_assets.measuring.stored import StoredPlate, write_segmentation
 from swarm_assets.plates.frames import Frames
@@ -71,10 +71,10 @@ def _in_growing_order(batch: Batch) -> Iterator[Track]:
         else:
             yield track
     for file, tracks in stacks.items():
-        count = len(batch.located[file].frames)
-        timed = any(timeline.hours(file, i, frames=count) is not None for i in range(count))
+        stack = batch.located[file]
+        timed = is_timed(timeline, file, len(stack.frames))
         if not timed and _shrinks([track for track in tracks if batch.sound(track) == track]):
-            tracks = [reversed_in_time(experiment, track, count) for track in tracks]
+            tracks = [reversed_in_time(experiment, track, stack) for track in tracks]
         yield from tracks
 
 

@@ -1,0 +1,89 @@
+"""Which dish and which colony a row is about, and what is left unknown."""
+
+import math
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.stages import list_plates
+from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.simulate import Growth, Look, draw_bed, draw_plate
+from swarm_assets_tests.plates.drawing import colonies_at
+from swarm_assets_tests.scanned import OPTIONS, query
+
+LOOK = Look(dpi=90)
+
+
+def save(path, image):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(image).save(path)
+    return path.parent
+
+
+def bed(*radii_cm, columns=2):
+    growths = [radius and Growth(edges_cm=(radius,)) for radius in radii_cm]
+    return draw_bed(growths, LOOK, columns=columns).image
+
+
+def plates_of(folder, experiment):
+    return list_plates(folder, load_experiment(folder, experiment))
+
+
+def draw_colonies(folder, stored, discs_cm):
+    """As a person would, each as (x, y, radius) from the middle of the dish."""
+    plate, middle_px = stored.plate(), np.append(stored.dish.centre_px, 0)
+    found = colonies_at(plate, middle_px + np.array(discs_cm) * stored.scale.px_per_cm)
+    Corrections(folder).save(
+        stored.correction_key, Correction().with_growth(plate, found), label=""
+    )
+
+
+def test_colonies_have_rows_of_their_own_and_plating_has_no_numbers(folder, swarm):
+    bare = Growth(edges_cm=(), spot_radius_cm=0)
+    source = save(folder.scans / "lab" / "two.bmp", draw_plate(bare, LOOK).image)
+    save(source / "plating.bmp", draw_plate(bare, Look(ordinary_colonies=80)).image)
+    swarm(folder, "measure", source, *OPTIONS)
+    of_dish = "SELECT colony_count, colony_area_cm2, diameter_cm FROM plates ORDER BY file"
+    assert query(folder, of_dish) == [(None, None, None), (0, 0, 0)]
+    assert query(folder, "FROM colonies") == []
+
+    draw_colonies(folder, plates_of(folder, "lab")[1], [(-2, 0, 1), (1.5, 0, 1.5)])
+    output = swarm(folder, "measure", source, "--colonies", "3").output
+    assert "colonies found: 2, expected: 3" in output
+    assert query(folder, of_dish)[1] == (2, pytest.approx(math.pi * 3.25, rel=0.02), None)
+    edges = """SELECT colony, diameter_cm, avg(radius_cm) FROM colonies
+        JOIN traces USING (plate_id, colony) WHERE trace = 'colony_edge' GROUP BY ALL ORDER BY 1"""
+    assert np.array(query(folder, edges)) == pytest.approx(np.array([(1, 2, 1), (2, 3, 1.5)]), 0.02)
+
+
+def test_each_colony_of_a_series_has_its_own_kinetics(folder, swarm):
+    hours, source = range(5), folder.scans / "lapse"
+    for hour in hours:
+        save(source / f"t{hour}.bmp", draw_bed([Growth(edges_cm=())], LOOK, frame=hour).image)
+    swarm(folder, "measure", source, *OPTIONS, "--pattern", "t{hours}")
+    for hour, stored in zip(hours, plates_of(folder, "lapse"), strict=True):
+        draw_colonies(folder, stored, [(-1.8, 0, 0.3 + 0.1 * hour), (1.8, 0, 0.3 + 0.3 * hour)])
+    swarm(folder, "measure", source)
+    rows = query(folder, "SELECT colony, speed_cm_per_h, kymograph FROM kinetics ORDER BY 1")
+    assert [row[:2] for row in rows] == [(1, pytest.approx(0.1, 0.1)), (2, pytest.approx(0.3, 0.1))]
+    assert len({(folder.root / row[2]).read_bytes() for row in rows}) == 2
+
+
+def test_a_stack_of_different_plates_is_no_series(folder, swarm):
+    radii_cm, offsets_cm = (2.6, 1.5, 3.2), ((0.3, 0), (-0.3, 0.2), (0, -0.3))
+    pages = [
+        draw_plate(Growth(edges_cm=(radius,), offset_cm=offset), LOOK, seed=seed).image
+        for seed, (radius, offset) in enumerate(zip(radii_cm, offsets_cm, strict=True))
+    ]
+    (source := folder.scans / "stack").mkdir()
+    tifffile.imwrite(source / "plates.tif", np.stack(pages), photometric="rgb")
+    assert "show different dishes" in swarm(folder, "measure", source, *OPTIONS).output
+    rows = query(folder, "SELECT series, mean_radius_cm, overlay FROM plates ORDER BY frame")
+    assert [row[:2] for row in rows] == [(None, pytest.approx(r, rel=0.03)) for r in radii_cm]
+    assert len({row[2] for row in rows}) == 3
+    swarm(folder, "measure", source, "--earliest-first")
+    assert query(folder, "SELECT DISTINCT series FROM plates") == [("plates.tif",)]
