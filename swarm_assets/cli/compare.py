@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import csv
-import sys
+from itertools import product
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from swarm_assets.cli.conclusions import refresh
+from swarm_assets.cli.conclusions import conclude, make_comparison, refresh, require_outside_scans
 from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.cli.summary import shown
 from swarm_assets.errors import UserError
+from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:
     from swarm_assets.compare.comparison import Comparison
-    from swarm_assets.compare.request import Request
     from swarm_assets.compare.wording import TextTable
-    from swarm_assets.measuring.experiments import Experiment
+
+_FILES = (".svg", ".pdf", ".png", ".xlsx", ".csv")
 
 
 @click.command()
@@ -33,6 +34,13 @@ if TYPE_CHECKING:
     help="Such as coverage or ring_2_width.  [default: area and widest ring]",
 )
 @click.option(
+    "--unit",
+    type=click.Choice(["repeat", "plate"], case_sensitive=False),
+    default="repeat",
+    show_default=True,
+    help="What counts as n. A test on plates describes only the days that were run.",
+)
+@click.option(
     "--test",
     type=click.Choice(["welch", "student", "paired"], case_sensitive=False),
     default="welch",
@@ -43,10 +51,11 @@ if TYPE_CHECKING:
     "--pair-by",
     metavar="COLUMN",
     multiple=True,
-    help="Compare only within each value of this.  [default: a day or replicate column]",
+    help="The column that names the repeats.  [default: a day or culture column]",
 )
 @click.option("--no-block", is_flag=True, help="Pool the days or replicates.")
 @click.option("--control", metavar="VALUE", help="Compare each group with this one only.")
+@click.option("--percent-of-control", is_flag=True, help="As % of the control in the same repeat.")
 @click.option(
     "--trend",
     type=click.Choice(["linear", "steps"], case_sensitive=False),
@@ -55,16 +64,26 @@ if TYPE_CHECKING:
     help="Slope on the dose, or on its rank (for a dilution series).",
 )
 @click.option("--at-hours", type=float, metavar="N", help="The time at which series are compared.")
-@click.option("--only-ok", is_flag=True, help="Leave out plates that are flagged for review.")
+@click.option("--with-doubtful", is_flag=True, help="Use flagged plates that nobody has accepted.")
+@click.option("--only-ok", is_flag=True, hidden=True, expose_value=False)
 @click.option("--allow-mixed-models", is_flag=True, help="Compare across segmentation models.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print the tests as CSV.")
+@click.option("--csv", "print_csv", is_flag=True, help="Print the tests as CSV.")
+@click.option(
+    "--output",
+    "outputs",
+    metavar="FILE",
+    multiple=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the figure (.svg, .pdf, .png), a workbook (.xlsx) or every value (.csv).",
+)
 @click.option("--clear", is_flag=True, help="Forget the experiment's saved comparisons first.")
 @workers_option
 @data_option
 def compare(
     names: tuple[str, ...],
     no_block: bool,
-    as_csv: bool,
+    print_csv: bool,
+    outputs: tuple[Path, ...],
     clear: bool,
     workers: int | None,
     folder: DataFolder,
@@ -76,10 +95,10 @@ def compare(
     comparisons table. Without --by, the saved ones are shown.
     """
     from swarm_assets.compare.comparison import compare_saved
-    from swarm_assets.compare.request import Request, clear_requests
+    from swarm_assets.compare.request import Request, clear_requests, save_request
     from swarm_assets.compare.study import load_study
     from swarm_assets.measuring.experiments import choose_experiment
-    from swarm_assets.report.page import report_path
+    from swarm_assets.report.export.comparison import as_csv, tests_table
 
     if no_block and options["block"]:
         raise UserError("Give --block or --no-block, not both.")
@@ -87,66 +106,56 @@ def compare(
     first, *others = chosen.values()
     if others and (clear or not options["by"]):
         raise UserError("With several experiments, give --by COLUMN; nothing is saved or cleared.")
+    if outputs and not (options["by"] and all(p.suffix.lower() in _FILES for p in outputs)):
+        raise UserError(f"--output goes with --by, and its name ends in {', '.join(_FILES)}.")
+    for path, experiment in product(outputs, chosen.values()):
+        require_outside_scans(folder, experiment, path.resolve())
     if options["by"]:
         options["block"] = () if no_block else options["block"] or None
-        request = Request(**options)
-        made = [make_comparison(folder, [first, *others], request, workers, clear=clear)]
+        made = [make_comparison(folder, [first, *others], Request(**options), workers)]
+        if not others:
+            save_request(folder, first.id, made[0].grouping.request, alone=clear)
     else:
         first = clear_requests(folder, first.id) if clear else first
-        refresh(folder, first, workers)
+        refresh(folder, first, workers, report=False)
         study = load_study(folder, [first.id])
         made, faults = compare_saved(study, first)
         if faults or not (made or clear):
             columns = ", ".join(study.columns) or "none yet (see `swarm samples`)"
             raise UserError("\n".join(faults) or f"Give --by COLUMN. The columns are: {columns}.")
-    if as_csv:
-        _print_csv(made, " + ".join(chosen))
-        return
-    for comparison in made:
+    if print_csv:
+        click.echo(as_csv(tests_table(made, " + ".join(chosen))), nl=False)
+    for comparison in [] if print_csv else made:
         _print(comparison)
+    for path in outputs:
+        _write(folder, made[0], path)
     if not others:
-        click.echo(f"Report: {shown(report_path(folder, first.id))}")
+        click.echo(f"Report: {shown(conclude(folder, first))}", err=print_csv)
 
 
-def make_comparison(
-    folder: DataFolder,
-    experiments: list[Experiment],
-    request: Request,
-    workers: int | None,
-    *,
-    clear: bool = False,
-    keep_saved: bool = False,
-) -> Comparison:
-    """One that works, within one experiment, is saved: with `keep_saved`, only if it is new."""
-    from swarm_assets.compare import comparison
-    from swarm_assets.compare.request import save_request, saved_requests
-    from swarm_assets.compare.study import load_study
-    from swarm_assets.defs.running import run_job
+def _write(folder: DataFolder, comparison: Comparison, path: Path) -> None:
+    from swarm_assets.report.export.comparison import comparison_file
+    from swarm_assets.report.figures.groups import group_figure
 
-    for experiment in experiments:
-        refresh(folder, experiment, workers)
-    made = comparison.compare(load_study(folder, [each.id for each in experiments]), request)
-    request = made.grouping.request
-    if len(experiments) == 1 and not (keep_saved and request.name in saved_requests(experiment)):
-        save_request(folder, experiment.id, request, alone=clear)
-        run_job(
-            folder, "measure", partition=experiment.id, only=["comparisons", "experiment_report"]
-        )
-    return made
+    kind = path.suffix.lower()[1:]
+    if kind in ("xlsx", "csv"):
+        content = comparison_file(comparison, kind)
+    else:
+        content = group_figure(comparison, folder).render(kind)
+    write_atomically(path, content)
+    click.echo(f"Wrote {path}", err=True)
 
 
 def _print(comparison: Comparison) -> None:
-    from swarm_assets.compare.wording import contrast_table, summary_table
-    from swarm_assets.measuring.samples import list_by_kind
+    from swarm_assets.compare.wording import left_out_lines, measure_tables
 
-    for measure, contrasts in comparison.contrasts.items():
-        click.secho(f"{measure.label}, {comparison.grouping.request.name}", bold=True)
-        _print_table(summary_table(comparison, measure))
-        if contrasts:
-            _print_table(contrast_table(comparison, measure))
+    for measure in comparison.samples:
+        for at, table in enumerate(measure_tables(comparison, measure)):
+            click.secho("  " * bool(at) + table.title, bold=not at)
+            _print_table(table)
     for line in comparison.notes:
         click.secho(line, fg="yellow")
-    for line in list_by_kind(comparison.left_out):
+    for line in left_out_lines(comparison):
         click.echo(f"Left out. {line}")
 
 
@@ -160,16 +169,6 @@ def _print_table(table: TextTable) -> None:
         )
         click.echo("  " + "  ".join(cells))
     click.echo("".join(f"  {note}\n" for note in table.notes))
-
-
-def _print_csv(made: list[Comparison], experiment: str) -> None:
-    from swarm_assets.compare.table import COMPARISONS, comparison_rows
-    from swarm_assets.sheets.cells import as_text_cell
-
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(column.name for column in COMPARISONS.columns)
-    for row in (row for comparison in made for row in comparison_rows(comparison, experiment)):
-        writer.writerow(as_text_cell(c) if isinstance(c, str) else c for c in row.values())
 
 
 COMMANDS = [compare]

@@ -13,16 +13,22 @@ from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:
+    from swarm_assets.compare.comparison import Comparison
+    from swarm_assets.compare.request import Request
     from swarm_assets.measuring.experiments import Experiment
 
 FORMATS = ("csv", "xlsx", "parquet", "masks", "rois", "archive")
 _LEVELS_SHOWN = 12
+_REPORT = "experiment_report"
 
 experiment_argument = click.argument("name", metavar="[EXPERIMENT]", required=False)
 
 
-def refresh(folder: DataFolder, experiment: Experiment, workers: int | None) -> None:
+def refresh(
+    folder: DataFolder, experiment: Experiment, workers: int | None, *, report: bool = True
+) -> None:
     """Run the measuring job, since an edited sheet may also change series and times."""
+    from swarm_assets.compare.table import changed_p_values
     from swarm_assets.defs.resources import Workers
     from swarm_assets.defs.running import metadata_of, run_job
     from swarm_assets.measuring.samples import is_within_reach
@@ -30,12 +36,48 @@ def refresh(folder: DataFolder, experiment: Experiment, workers: int | None) -> 
     only = None
     if not is_within_reach(experiment):
         click.echo(f"{experiment.source} is out of reach; using the last results.", err=True)
-        only = ["samples", "comparisons", "experiment_report"]
+        only = ["samples", "comparisons", _REPORT]
     result = run_job(
-        folder, "measure", partition=experiment.id, only=only, workers=Workers(count=workers)
+        folder,
+        "measure",
+        partition=experiment.id,
+        only=only,
+        without=[] if report else [_REPORT],
+        workers=Workers(count=workers),
     )
-    if unmatched := metadata_of(result, "samples")["unmatched"]:
-        click.secho(unmatched, fg="yellow", err=True)
+    unmatched = metadata_of(result, "samples")["unmatched"].splitlines()
+    for line in [*unmatched, *changed_p_values(folder, experiment.id)]:
+        click.secho(line, fg="yellow", err=True)
+
+
+def require_outside_scans(folder: DataFolder, experiment: Experiment, place: Path) -> None:
+    # The data folder may itself lie in the folder of scans, and is then passed over.
+    scans = folder.scans if place.is_relative_to(folder.root) else experiment.source.resolve()
+    if place.is_relative_to(scans):
+        raise UserError(f"{place} is among the scans, which are never changed. Choose another.")
+
+
+def make_comparison(
+    folder: DataFolder, experiments: list[Experiment], request: Request, workers: int | None
+) -> Comparison:
+    from swarm_assets.compare.comparison import compare
+    from swarm_assets.compare.study import load_study
+
+    for experiment in experiments:
+        refresh(folder, experiment, workers, report=False)
+    return compare(load_study(folder, [each.id for each in experiments]), request)
+
+
+def conclude(folder: DataFolder, experiment: Experiment) -> Path:
+    """Bring the saved comparisons and the report up to date. Returns the report."""
+    from swarm_assets.compare.table import changed_p_values
+    from swarm_assets.defs.running import run_job
+    from swarm_assets.report.page import report_path
+
+    run_job(folder, "measure", partition=experiment.id, only=["comparisons", _REPORT])
+    # These follow from the options just given, and are no news.
+    changed_p_values(folder, experiment.id)
+    return report_path(folder, experiment.id)
 
 
 @click.command()
@@ -110,19 +152,21 @@ def report(
     folder: DataFolder,
 ) -> None:
     """Write the experiment's report: one HTML file, and its figures as SVG."""
-    from swarm_assets.cli.compare import make_comparison
-    from swarm_assets.compare.request import Request
+    from swarm_assets.compare.request import Request, save_request, saved_requests
     from swarm_assets.measuring.experiments import choose_experiment
-    from swarm_assets.report.page import report_path
 
     if within and not by:
         raise UserError("--within goes with --by.")
     experiment = choose_experiment(folder, name)
     if by:
-        make_comparison(folder, [experiment], Request(by, within), workers, keep_saved=True)
+        request = make_comparison(
+            folder, [experiment], Request(by, within), workers
+        ).grouping.request
+        if request.name not in saved_requests(experiment):
+            save_request(folder, experiment.id, request, alone=False)
     else:
-        refresh(folder, experiment, workers)
-    path = report_path(folder, experiment.id)
+        refresh(folder, experiment, workers, report=False)
+    path = conclude(folder, experiment)
     click.echo(f"Report:   {shown(path)}\nFigures:  {shown(path.parent / 'figures')}")
     if show:
         click.launch(path.as_uri())
@@ -161,14 +205,12 @@ def export(
 
     experiment = choose_experiment(folder, name)
     place = (output or folder.root / "exports").resolve()
-    # The data folder may itself lie in the folder of scans, and is then passed over.
-    scans = folder.scans if place.is_relative_to(folder.root) else experiment.source.resolve()
-    if place.is_relative_to(scans):
-        raise UserError(f"{place} is among the scans, which are never changed. Choose another.")
-    refresh(folder, experiment, workers)
+    require_outside_scans(folder, experiment, place)
+    kinds = FORMATS if "all" in formats else dict.fromkeys(formats)
+    refresh(folder, experiment, workers, report="archive" in kinds)
     experiment = load_experiment(folder, experiment.id)
     with Pool(workers) as pool:
-        for kind in FORMATS if "all" in formats else dict.fromkeys(formats):
+        for kind in kinds:
             click.echo(
                 f"{kind + ':':10}{shown(export_experiment(folder, experiment, kind, place, pool))}"
             )

@@ -22,6 +22,7 @@ _SCALES = {
 
 def print_summary(folder: DataFolder, experiment: str, *, computed: int, notes: list[str]) -> None:
     """Raises if no plate at all was measured."""
+    from swarm_assets.compare.table import changed_p_values
     from swarm_assets.report.page import report_path
     from swarm_assets.store.database import select
 
@@ -40,6 +41,7 @@ def print_summary(folder: DataFolder, experiment: str, *, computed: int, notes: 
     if measured:
         click.secho(f"{experiment}: {_count(len(measured), 'plate')} measured", bold=True, nl=False)
         click.echo(f" with {measured[0]['model']} ({computed} computed now).")
+        notes = [*notes, *changed_p_values(folder, experiment)]
         for line in (*_remarks(measured), *(line for note in notes for line in note.splitlines())):
             click.echo(f"  {line}")
     if faults:

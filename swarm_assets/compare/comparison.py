@@ -1,27 +1,25 @@
 """A whole comparison: every group's summary, every test, and what the reader must know."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
+import polars as pl
+
 from swarm_assets.compare.contrasts import Contrast, contrast
-from swarm_assets.compare.estimates import holm
-from swarm_assets.compare.groups import (
-    Grouping,
-    Sample,
-    conditions_of_interest,
-    group_dishes,
-)
+from swarm_assets.compare.design import conditions_of_interest
+from swarm_assets.compare.estimates import Estimate, holm
+from swarm_assets.compare.groups import DOUBTFUL, Grouping, Sample, group_study
 from swarm_assets.compare.measures import Measure
+from swarm_assets.compare.numbers import show_number, show_p
 from swarm_assets.compare.request import Request, saved_requests
-from swarm_assets.compare.study import Study
+from swarm_assets.compare.study import Study, given
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
-from swarm_assets.sheets import cells
-from swarm_assets.sheets.conditions import Value
-from swarm_assets.sheets.units import conversion
+from swarm_assets.sheets.conditions import Condition
 
 MAX_GROUPS_IN_ALL_PAIRS = 20
+ALPHA = 0.05
 # Dishes that differ in size on the picture by more than this were scanned at different scales.
 _SCALE_TOLERANCE = 1.05
 
@@ -33,44 +31,36 @@ class Comparison:
     contrasts: dict[Measure, list[Contrast]]
     notes: list[str]
 
-    @property
-    def left_out(self) -> list[tuple[str, str]]:
-        lacking = [pair for measure in self.samples for pair in self.grouping.lacking(measure)]
-        return self.grouping.left_out + lacking
+    def left_out(self, *measures: Measure) -> list[tuple[str, str]]:
+        """Reasons and names: of the plates in no group, and those that lack these measures."""
+        grouping = self.grouping
+        held_back = [
+            (f"Flagged and not yet accepted, in {grouping.show_group(group)}", name)
+            for group in grouping.groups
+            for name in group.held_back
+        ]
+        lacking = [pair for measure in measures for pair in grouping.lacking(measure)]
+        return grouping.left_out + held_back + lacking
 
 
 def describe(study: Study, request: Request) -> Comparison:
     """The groups and their summaries, with no tests."""
-    grouping = group_dishes(study, request)
-    samples = {m: [group.sample(m) for group in grouping.groups] for m in grouping.measures}
+    grouping = group_study(study, request)
+    samples = {measure: grouping.samples(measure) for measure in grouping.measures}
     return Comparison(grouping, samples, {m: [] for m in samples}, _notes(study, grouping))
 
 
 def compare(study: Study, request: Request) -> Comparison:
     comparison = describe(study, request)
-    grouping = comparison.grouping
-    _check(grouping)
-    control = _control(grouping)
-    for measure, samples in comparison.samples.items():
-        if "px" in measure.unit and not _one_scale(grouping):
-            comparison.notes.append(
-                f"{measure.words} is not tested: the dishes differ in size on the scans, so their"
-                " pixels differ too. Measure with --dish-mm to get cm."
-            )
-            continue
-        strata = defaultdict(list)
-        for sample in samples:
-            strata[sample.stratum].append(sample)
-        found = comparison.contrasts[measure]
-        for members in strata.values():
-            found += [contrast(grouping, "difference", pair) for pair in _pairs(members, control)]
-            doses = [sample for sample in members if sample.n]
-            if grouping.by.numeric and len(doses) > 2:
-                found.append(contrast(grouping, "trend", doses))
-        for kind in ("difference", "trend"):
-            family = [(c, c.estimate.p) for c in found if c.kind == kind and c.estimate]
-            for (member, _), p in zip(family, holm([p for _, p in family]), strict=True):
-                member.p_adjusted = p
+    _check(comparison.grouping)
+    _add_tests(comparison)
+    if any(group.held_back for group in comparison.grouping.groups):
+        with_doubtful = describe(study, replace(request, with_doubtful=True))
+        _add_tests(with_doubtful)
+        for measure, contrasts in comparison.contrasts.items():
+            # The two have the same groups, so the same tests in the same order, or none.
+            for ours, theirs in zip(contrasts, with_doubtful.contrasts[measure], strict=False):
+                ours.notes += _what_leaving_out_did(comparison.grouping, ours, theirs)
     return comparison
 
 
@@ -85,6 +75,81 @@ def compare_saved(study: Study, experiment: Experiment) -> tuple[list[Comparison
     return made, faults
 
 
+def _add_tests(comparison: Comparison) -> None:
+    grouping = comparison.grouping
+    for measure, samples in comparison.samples.items():
+        if "px" in measure.unit and not _one_scale(grouping):
+            comparison.notes.append(
+                f"{measure.words} is not tested: the dishes differ in size on the scans, so their"
+                " pixels differ too. Measure with --dish-mm or --px-per-mm to get cm."
+            )
+            continue
+        strata = defaultdict(list)
+        for sample in samples:
+            strata[sample.stratum].append(sample)
+        found = comparison.contrasts[measure]
+        for members in strata.values():
+            found += [contrast(grouping, "difference", pair) for pair in _pairs(grouping, members)]
+            if grouping.by.numeric and len(members) > 2:
+                found.append(contrast(grouping, "trend", members))
+        for kind in ("difference", "trend"):
+            _adjust(grouping, [each for each in found if each.kind == kind])
+        for each in found:
+            each.notes += _how_far_it_reaches(grouping, each)
+
+
+def _adjust(grouping: Grouping, family: list[Contrast]) -> None:
+    """A p on plates is small far more easily than one on repeats, so a family has one unit."""
+    if any(each.on_repeats for each in family):
+        for each in family:
+            if each.test and each.p is not None and not each.on_repeats:
+                each.test = replace(each.test, estimate=Estimate(each.test.estimate.value))
+                each.notes.append(
+                    f"Not tested: in this family each {grouping.block_words} is one n."
+                )
+    tested = [(each, each.p) for each in family if each.p is not None]
+    for (each, _), p in zip(tested, holm([p for _, p in tested]), strict=True):
+        each.p_adjusted = p
+
+
+def _how_far_it_reaches(grouping: Grouping, result: Contrast) -> list[str]:
+    words, own, notes = grouping.block_words, result.each_repeat, []
+    if not result.on_repeats and len(own) == 1 and len(grouping.repeats) > 1:
+        notes.append(f"One repeat: this describes that {words} alone ({next(iter(own))}).")
+    if result.has_two_repeats:
+        notes.append(
+            f"Two repeats can rarely prove an effect, however large. A third {words} is needed."
+        )
+    signs = {_clear_sign(estimate) for estimate in own.values()}
+    if len(own) > 1 and signs in ({1}, {-1}) and not _verdict(result):
+        notes.append(f"It goes the same way in each {words}: do not read p as no difference.")
+    return notes
+
+
+def _clear_sign(estimate: Estimate) -> int:
+    """0 if the interval holds 0. Without an interval, the value's sign."""
+    if estimate.p is not None and estimate.p >= ALPHA:
+        return 0
+    return (estimate.value > 1e-12) - (estimate.value < -1e-12)
+
+
+def _verdict(result: Contrast) -> int:
+    shown = result.test and result.p_adjusted is not None and result.p_adjusted < ALPHA
+    return _clear_sign(result.test.estimate) if result.test and shown else 0
+
+
+def _what_leaving_out_did(grouping: Grouping, ours: Contrast, theirs: Contrast) -> list[str]:
+    emptied = [grouping.show_group(s) for s in ours.samples if s.held_back and not s.n]
+    if not emptied and _verdict(ours) == _verdict(theirs):
+        return []
+    what = f"empties {'; '.join(emptied)}" if emptied else "changes the verdict"
+    note = f"Leaving out the flagged {grouping.subjects} {what}."
+    if theirs.test and theirs.p_adjusted is not None:
+        value, p = show_number(theirs.test.estimate.value), show_p(theirs.p_adjusted)
+        note += f" With them the estimate is {value} and Holm p = {p}."
+    return [note]
+
+
 def _check(grouping: Grouping) -> None:
     request, words = grouping.request, grouping.by.words
     most = max(Counter(group.stratum for group in grouping.groups).values(), default=0)
@@ -96,9 +161,9 @@ def _check(grouping: Grouping) -> None:
         raise UserError(
             f"There is nothing to compare: under two values of {words}{where}.{reasons}"
         )
-    if most > MAX_GROUPS_IN_ALL_PAIRS and not (request.control or grouping.by.numeric):
+    if most > MAX_GROUPS_IN_ALL_PAIRS and grouping.control is None and not grouping.by.numeric:
         raise UserError(f"{words} has {most} values: too many pairs. Name one with --control.")
-    if request.test == "paired" and not grouping.blocks:
+    if request.test == "paired" and not (grouping.blocks or grouping.pair_words):
         raise UserError("A paired test needs the column that marks the pairs: add --pair-by.")
     if len(models := _models(grouping)) > 1 and not request.allow_mixed_models:
         raise UserError(
@@ -109,71 +174,73 @@ def _check(grouping: Grouping) -> None:
 
 
 def _models(grouping: Grouping) -> list[str]:
-    return sorted({point.plate["model"] for point in grouping.points})
+    return sorted(grouping.points["model"].unique())
 
 
 def _one_scale(grouping: Grouping) -> bool:
-    radii_px = [point.plate["dish_outer_radius_px"] for point in grouping.points]
+    radii_px = grouping.points["dish_outer_radius_px"].to_list()
     return not radii_px or max(radii_px) <= _SCALE_TOLERANCE * min(radii_px)
 
 
-def _control(grouping: Grouping) -> Value | None:
-    by, typed = grouping.by, grouping.request.control
-    if typed is None:
-        return None
-    levels = list(dict.fromkeys(group.level for group in grouping.groups))
-    if by.numeric and (quantity := cells.split_quantity(typed)):
-        factor = conversion(quantity[1], by.unit) if quantity[1] and by.unit else 1
-        number = cells.read_number(typed, marks={","}, point_is_decimal=True)
-        typed = by.show(number * factor) if factor else typed
-    same = cells.unify_spellings([typed, *map(by.show, levels)])
-    for level in levels:
-        if same[by.show(level)] == same[typed]:
-            return level
-    known = ", ".join(map(by.show, levels))
-    raise UserError(f"No plate has the {by.words} “{typed}”. There are: {known}.")
-
-
-def _pairs(samples: list[Sample], control: Value | None) -> list[list[Sample]]:
+def _pairs(grouping: Grouping, samples: list[Sample]) -> list[list[Sample]]:
     """Each against the control, which for a dose is the lowest; otherwise every pair."""
-    if control is None and isinstance(samples[0].level, str):
+    first, control = samples[0], grouping.control
+    if control is None and not grouping.by.numeric:
         return [list(pair) for pair in combinations(samples, 2)]
-    first = samples[0]
     if control is not None:
-        absent = Sample(first.stratum, control, [], first.measure)
+        absent = Sample(first.stratum, control, [], first.points.clear())
         first = next((sample for sample in samples if sample.level == control), absent)
     return [[first, sample] for sample in samples if sample is not first]
 
 
 def _notes(study: Study, grouping: Grouping) -> list[str]:
-    notes, points = [], grouping.points
-    if any(point.dish.is_series for point in points):
+    notes, points, subjects = [_repeats_note(grouping)], grouping.points, grouping.subjects
+    if points["series"].count():
         when = "its last frame" if grouping.hours is None else f"{grouping.hours:g} h"
-        notes.append(f"Each dish of a time-lapse counts once, at {when}.")
-        if grouping.hours is None and len({len(point.dish.frames) for point in points}) > 1:
+        notes.append(f"Each {grouping.subject} of a time-lapse counts once, at {when}.")
+        if grouping.hours is None and points["step"].n_unique() > 1:
             notes.append("The series differ in length and have no times, so their ages may differ.")
-    if flagged := sum(point.plate["status"] == "review" for point in points):
+    if held_back := sum(len(group.held_back) for group in grouping.groups):
         notes.append(
-            f"{flagged} of the {len(points)} plates used are flagged for review. Check them in"
-            " `swarm review`, or leave them out with --only-ok."
+            f"Flagged {subjects} that nobody has accepted ({held_back}) are left out. Check them in"
+            " `swarm review`, or put them back with --with-doubtful."
+        )
+    if flagged := points.filter(DOUBTFUL).height:
+        notes.append(f"{flagged} of the {points.height} {subjects} used are flagged and unchecked.")
+    if several := points["several"].sum():
+        notes.append(
+            f"Dishes with several colonies ({several}) count as wholes, with the sum of the areas."
+            " To compare colonies, give the sheet a colony column."
         )
     if len(models := _models(grouping)) > 1:
         notes.append(f"The plates were measured by different models: {', '.join(models)}.")
-    if grouping.blocks and len({point.block[0] for point in points}) == 1:
-        notes.append(f"All plates share one {grouping.blocks[0].words}: the biological n is 1.")
     used = {grouping.by, *grouping.within, *grouping.blocks}
-    for column in conditions_of_interest(study):
-        if column not in used and (note := _overlap(grouping, column.name, column.words)):
-            notes.append(note)
-    return notes
+    notes += [_overlap(grouping, c) for c in conditions_of_interest(study) if c not in used]
+    return [note for note in notes if note]
 
 
-def _overlap(grouping: Grouping, name: str, words: str) -> str:
+def _repeats_note(grouping: Grouping) -> str:
+    words, request = grouping.block_words, grouping.request
+    if not request.by or grouping.points.is_empty():
+        return ""
+    if grouping.by_repeats:
+        return f"The unit is the biological repeat, from the column {words}."
+    if len(grouping.repeats) > 1 or request.block == ():
+        return "The repeat is not the unit, as asked, so p says nothing about another day."
+    if words:
+        return f"There is one repeat, so the result describes that {words} alone."
+    return (
+        "No column tells days or cultures apart, so this is taken as one repeat and describes it"
+        " alone. If there were several, give the sheet a day column."
+    )
+
+
+def _overlap(grouping: Grouping, other: Condition) -> str:
     """How another condition, which the comparison ignores, lies across its groups."""
-    levels = [{p.dish.conditions.get(name) for p in group.points} for group in grouping.groups]
-    if any(len(each) > 1 for each in levels):
-        return f"Groups mix several values of {words}. Keep them apart with --within {name}."
-    strata = {(group.stratum, *each) for group, each in zip(grouping.groups, levels, strict=True)}
-    if len(strata) > len({group.stratum for group in grouping.groups}):
-        return f"{grouping.by.words} is confounded with {words}: the two change together."
+    levels, strata = pl.col(given(other.name)).n_unique(), [given(c.name) for c in grouping.within]
+    if grouping.points.filter(levels.over("group") > 1).height:
+        name = other.name
+        return f"Groups mix several values of {other.words}. Keep them apart with --within {name}."
+    if grouping.points.filter((levels.over(strata) if strata else levels) > 1).height:
+        return f"{grouping.by.words} is confounded with {other.words}: the two change together."
     return ""

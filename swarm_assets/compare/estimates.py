@@ -1,12 +1,6 @@
-"""Differences and slopes with their uncertainty. Arrays in, numbers out.
+"""Differences and slopes with their uncertainty. Arrays in, numbers out."""
 
-Each function returns None where the data cannot support a test. SciPy's statistics take a second
-to import, so that is put off until there is something to test.
-"""
-
-import warnings
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,65 +13,61 @@ _MANY_BLOCKS = 200
 
 @dataclass(frozen=True)
 class Estimate:
-    """`value` lies between `low` and `high` with `CONFIDENCE`; `p` is two-sided."""
+    """`value` lies between `low` and `high` with `CONFIDENCE`; `p` is two-sided.
+
+    Where the data cannot support a test there is the value alone.
+    """
 
     value: float
-    low: float
-    high: float
-    df: float
-    p: float
-    effect_size: float
+    low: float | None = None
+    high: float | None = None
+    df: float | None = None
+    p: float | None = None
+    effect_size: float | None = None
+    effect_symbol: str = ""
 
 
-def difference(a: FloatArray, b: FloatArray, *, equal_variances: bool) -> Estimate | None:
-    """Mean of `b` less mean of `a`, by Student's or Welch's test, with Hedges' g."""
-    from scipy import stats
-
-    if min(len(a), len(b)) < 2 or not (_varies(a) or _varies(b)):
-        return None
-    with warnings.catch_warnings():
-        # One group may be constant, as when every plate has four rings.
-        warnings.filterwarnings("ignore", "Precision loss", RuntimeWarning)
-        result = stats.ttest_ind(b, a, equal_var=equal_variances)
-    value = float(b.mean() - a.mean())
-    return _from_scipy(result, value, hedges_g(value, a, b))
+def mean_effect(effects: FloatArray) -> Estimate:
+    """The one-sample t test, with Cohen's dz. On differences it is the paired test."""
+    value = float(effects.mean())
+    if np.ptp(effects) <= 1e-10 * np.abs(effects).max():
+        return Estimate(value)
+    sd, n = float(effects.std(ddof=1)), len(effects)
+    return _t_test(value, sd / n**0.5, n - 1, value / sd, "dz")
 
 
-def paired_difference(a: FloatArray, b: FloatArray) -> Estimate | None:
-    """Mean of `b - a` by the paired t test, with Cohen's dz."""
-    from scipy import stats
-
-    if len(a) < 2 or not _varies(b - a):
-        return None
-    value = float((b - a).mean())
-    return _from_scipy(stats.ttest_rel(b, a), value, value / float((b - a).std(ddof=1)))
-
-
-def slope(
+def difference(
     x: FloatArray, y: FloatArray, blocks: IntArray, *, equal_variances: bool
-) -> Estimate | None:
+) -> Estimate:
+    """`y` where `x` is 1 less `y` where it is 0, with Hedges' g. See `slope`."""
+    fit = slope(x, y, blocks, equal_variances=equal_variances)
+    if fit.p is None:
+        return fit
+    squares = sum(side.var() * len(side) for side in (y[x == 0], y[x == 1]))
+    g = fit.value / np.sqrt(squares / (len(y) - 2)) * (1 - 3 / (4 * len(y) - 9))
+    return replace(fit, effect_size=float(g), effect_symbol="g")
+
+
+def slope(x: FloatArray, y: FloatArray, blocks: IntArray, *, equal_variances: bool) -> Estimate:
     """Least-squares slope of `y` on `x` with an intercept for each block, and the partial r.
 
     Without `equal_variances` the error is HC2 with Satterthwaite's degrees of freedom, which for
     two groups in one block is Welch's test and for one pair in each block the paired test.
+    `x` must vary within some block.
     """
-    from scipy import stats
-
     _, blocks, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
     dx, dy = (v - (np.bincount(blocks, v) / sizes)[blocks] for v in (x, y))
     df: float = len(y) - len(sizes) - 1
-    if df < 1 or not _varies(dx):
-        return None
     weights = dx / (dx @ dx)
-    value = weights @ dy
+    value = float(weights @ dy)
     residuals = dy - value * dx
     freedom = 1 - 1 / sizes[blocks] - weights * dx
-    if np.abs(residuals).max() <= 1e-10 * np.abs(y).max():
-        return None
+    if df < 1 or np.abs(residuals).max() <= 1e-10 * np.abs(y).max():
+        return Estimate(value)
     if equal_variances:
         variance = residuals @ residuals / df / (dx @ dx)
     elif freedom.min() < 1e-9:
-        return None
+        return Estimate(value)
     else:
         variances = residuals**2 / freedom
         variance = weights**2 @ variances
@@ -85,14 +75,10 @@ def slope(
             basis = np.column_stack([np.eye(len(sizes))[blocks], dx])
             basis /= np.linalg.norm(basis, axis=0)
             df = _satterthwaite_df(basis, weights**2 / freedom, _group_variances(x, variances))
-    low, high = stats.t.interval(CONFIDENCE, df, value, np.sqrt(variance))
-    p = 2 * stats.t.sf(abs(value) / np.sqrt(variance), df)
-    return Estimate(*map(float, (value, low, high, df, p, np.corrcoef(dx, dy)[0, 1])))
-
-
-def hedges_g(value: float, a: FloatArray, b: FloatArray) -> float:
-    """A difference in pooled standard deviations, less its small-sample bias."""
-    return value / _pooled_sd(a, b) * (1 - 3 / (4 * (len(a) + len(b)) - 9))
+    if variance <= (1e-10 * np.abs(weights) @ np.abs(y)) ** 2:
+        return Estimate(value)
+    r = float(dx @ dy / np.sqrt((dx @ dx) * (dy @ dy)))
+    return _t_test(value, float(np.sqrt(variance)), df, r, "r")
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -102,12 +88,13 @@ def holm(p_values: list[float]) -> list[float]:
     return adjusted.clip(max=1).tolist()
 
 
-def _varies(values: FloatArray) -> bool:
-    return bool(np.ptp(values) > 1e-10 * np.abs(values).max())
+def _t_test(value: float, error: float, df: float, effect_size: float, symbol: str) -> Estimate:
+    # Student's distribution from here, since scipy.stats takes a second to import.
+    from scipy.special import stdtr, stdtrit
 
-
-def _pooled_sd(a: FloatArray, b: FloatArray) -> float:
-    return float(np.sqrt((len(a) * a.var() + len(b) * b.var()) / (len(a) + len(b) - 2)))
+    margin = error * float(stdtrit(df, (1 + CONFIDENCE) / 2))
+    p = 2 * float(stdtr(df, -abs(value) / error))
+    return Estimate(value, value - margin, value + margin, float(df), p, effect_size, symbol)
 
 
 def _group_variances(x: FloatArray, variances: FloatArray) -> FloatArray:
@@ -130,8 +117,3 @@ def _satterthwaite_df(basis: FloatArray, weights: FloatArray, variances: FloatAr
     small = core @ (sides.T @ (weights[:, None] * sides))
     spread = diagonal @ diagonal + 2 * diagonal @ low_rank + (small * small.T).sum()
     return float((diagonal + low_rank).sum() ** 2 / spread)
-
-
-def _from_scipy(result: Any, value: float, effect_size: float) -> Estimate:
-    low, high = result.confidence_interval(CONFIDENCE)
-    return Estimate(*map(float, (value, low, high, result.df, result.pvalue, effect_size)))

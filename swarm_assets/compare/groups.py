@@ -1,138 +1,152 @@
-"""Sorting dishes into the groups of a comparison, one frame each, and naming those left out."""
+"""Sorting dishes or colonies into a comparison's groups, one frame each, and naming the rest."""
 
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
-import numpy as np
+import polars as pl
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.compare.measures import Measure, find_measure
+from swarm_assets.compare import design
+from swarm_assets.compare.measures import Measure, default_measures, find_measure
 from swarm_assets.compare.request import Request
-from swarm_assets.compare.study import Dish, Row, Study, frame_at
+from swarm_assets.compare.study import Study, frames_at, given
 from swarm_assets.errors import UserError
-from swarm_assets.sheets.cells import natural_order
+from swarm_assets.sheets import cells
 from swarm_assets.sheets.conditions import Condition, Value
-from swarm_assets.sheets.timeline import time_column
+from swarm_assets.sheets.units import conversion
 
-# Names of columns that mark independent repeats of an experiment, best first.
-_BLOCK_NAMES = [
-    re.compile(rf"({names})(_(id|label|no|nr|number))?")
-    for names in (
-        r"bio(logical)?_?rep(licate)?",
-        r"(\w+_)?(day|date)|date_\w+",
-        r"block|batch|run|experiment|culture",
-        r"rep|replicate|pair",
-    )
-]
-_NOT_CONDITIONS = re.compile(
-    r"(\w+_)?(plate|dish|series|notes?|comments?|remarks?|id|label|sample|rep|replicate|n)"
-    r"(_(no|nr|number))?"
-)
 _CONTROLS = re.compile(r"wt|wild.?type|control|ctrl|untreated|vehicle|none|parent(al)?", re.I)
 ALL_PLATES = Condition("", "")
-MAX_DEFAULT_LEVELS = 12
-
-
-class Point(NamedTuple):
-    """A dish in the one frame that counts. `block` has its value in each blocking column."""
-
-    dish: Dish
-    plate: Row
-    block: tuple[Value, ...]
-
-    def value(self, measure: Measure) -> float | None:
-        return self.plate.get(measure.name, self.dish.kinetics.get(measure.name))
-
-    def is_bound(self, measure: Measure) -> bool:
-        return measure.bounded and bool(self.plate["reached_rim"])
+DOUBTFUL = pl.col("status") == "review"
 
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """The dishes at one `level` of the compared column, in one `stratum` of the `within` ones."""
+    """One `level` of the compared column, in one `stratum` of the `within` ones.
+
+    `held_back` names its flagged plates that are left out.
+    """
 
     stratum: tuple[Value, ...]
     level: Value
-    points: list[Point]
-
-    def sample(self, measure: Measure) -> "Sample":
-        points = [point for point in self.points if point.value(measure) is not None]
-        return Sample(self.stratum, self.level, points, measure)
+    held_back: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class Sample(Group):
-    """Those of a group's dishes that have a value for `measure`."""
+    """Those of a group's rows of `Grouping.values` that have a value."""
 
-    measure: Measure
+    points: pl.DataFrame
 
     @cached_property
     def values(self) -> FloatArray:
-        return np.array([point.value(self.measure) for point in self.points], dtype=float)
+        return self.points["value"].to_numpy()
+
+    @cached_property
+    def repeat_means(self) -> dict[int, float]:
+        return dict(self.points.group_by("repeat").agg(pl.mean("value")).sort("repeat").rows())
 
     @property
     def n(self) -> int:
-        return len(self.points)
-
-    @property
-    def biological_n(self) -> int | None:
-        return len({point.block[0] for point in self.points if point.block}) or None
-
-    @property
-    def mean(self) -> float | None:
-        return float(self.values.mean()) if self.n else None
-
-    @property
-    def sd(self) -> float | None:
-        return float(self.values.std(ddof=1)) if self.n > 1 else None
+        return self.points.height
 
     @cached_property
     def lower_bounds(self) -> int:
-        return sum(point.is_bound(self.measure) for point in self.points)
+        return int(self.points["bound"].sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """`left_out` pairs a reason with a plate's name. `request` has the columns' own names."""
+    """`points` has a row of the study for each dish or colony that counts.
+
+    They gain the numbers of their `group`, their `repeat` (whose names are `repeats`) and their
+    `pair`. `pair_words` says what the pairs are, if there are any: the dish, for colonies.
+    `request` has the columns' own names. `left_out` pairs a reason with a plate's name.
+    """
 
     request: Request
     by: Condition
     within: tuple[Condition, ...]
     blocks: tuple[Condition, ...]
+    pair_words: str
+    by_colony: bool
+    control: Value | None
     measures: tuple[Measure, ...]
     hours: float | None
     groups: list[Group]
+    repeats: list[str]
+    points: pl.DataFrame
     left_out: list[tuple[str, str]]
-
-    @cached_property
-    def points(self) -> list[Point]:
-        return [point for group in self.groups for point in group.points]
 
     @property
     def block_words(self) -> str:
         return " and ".join(column.words for column in self.blocks)
 
+    @property
+    def subject(self) -> str:
+        return "colony" if self.by_colony else "plate"
+
+    @property
+    def subjects(self) -> str:
+        return "colonies" if self.by_colony else "plates"
+
+    @property
+    def limit(self) -> str:
+        """What cuts a colony's growth short."""
+        return "the rim or a neighbour" if self.by_colony else "the rim"
+
+    @property
+    def by_repeats(self) -> bool:
+        return self.request.unit == "repeat" and len(self.repeats) > 1
+
     def show_stratum(self, stratum: tuple[Value, ...]) -> str:
         return ", ".join(show_level(*pair) for pair in zip(self.within, stratum, strict=True))
 
-    def show_block(self, block: tuple[Value, ...]) -> str:
-        return ", ".join(c.show(value) for c, value in zip(self.blocks, block, strict=True))
+    def show_group(self, group: Group) -> str:
+        level = show_level(self.by, group.level)
+        return ", ".join(filter(None, [self.show_stratum(group.stratum), level]))
+
+    def values(self, measure: Measure) -> pl.DataFrame:
+        """Each point's `measured` number and the `value` compared, or why it is `lacking` one."""
+        present = measure.name in self.points.columns
+        value = measured = (pl.col(measure.name) if present else pl.lit(None)).cast(float)
+        reasons = {
+            "no scale": pl.col("px_per_cm").is_null() & ("cm" in measure.unit),
+            "several colonies, which need a colony column in the sheet": pl.col("several"),
+            "no complete ring" if "ring_" in measure.name else "not known": pl.lit(True),
+        }
+        reasons = {why: measured.is_null() & holds for why, holds in reasons.items()}
+        if measure.relative:
+            is_control = pl.col(given(self.by.name)) == self.control
+            apart = ["repeat", *(given(column.name) for column in self.within)]
+            base = measured.filter(is_control).mean().over(apart)
+            value = pl.when(base > 0).then(100 * measured / base)
+            reasons["no control with a value above 0 in its repeat"] = value.is_null()
+        return self.points.select(
+            *("name", "plate_id", "colony", "group", "repeat", "pair"),
+            measured=measured,
+            value=value,
+            bound=pl.col("cut_short") & measure.bounded,
+            full=pl.col("coverage").fill_null(0) >= 0.95,
+            lacking=_first_reason(reasons),
+        )
+
+    def samples(self, measure: Measure) -> list[Sample]:
+        known = self.values(measure).drop_nulls("value")
+        parts = defaultdict(known.clear, known.partition_by("group", as_dict=True))
+        return [Sample(**vars(group), points=parts[at,]) for at, group in enumerate(self.groups)]
 
     def lacking(self, measure: Measure) -> list[tuple[str, str]]:
         """The further plates that are left out for this measure alone."""
-        return [
-            (f"{measure.words}: {_why_no_value(point, measure)}", point.dish.name)
-            for point in self.points
-            if point.value(measure) is None
-        ]
+        rows = self.values(measure).select("lacking", "name").drop_nulls().rows()
+        return [(f"{measure.words}: {why}", name) for why, name in rows]
 
 
 def level_order(value: Value) -> tuple[object, ...]:
     """A control comes first, so that a difference reads as mutant less wild type."""
-    return (not _CONTROLS.fullmatch(str(value)), *natural_order(value))
+    return (not _CONTROLS.fullmatch(str(value)), *cells.natural_order(value), str(value))
 
 
 def show_level(column: Condition, value: Value) -> str:
@@ -141,103 +155,94 @@ def show_level(column: Condition, value: Value) -> str:
     return f"{column.words} {column.show(value)}" if bare else column.show(value)
 
 
-def conditions_of_interest(study: Study) -> list[Condition]:
-    """The columns that vary and look like a treatment, not like a label, a repeat or a clock."""
-    return [
-        column
-        for name, column in study.columns.items()
-        if not any(names.fullmatch(name) for names in (*_BLOCK_NAMES, _NOT_CONDITIONS))
-        and name != _series_clock(study)
-        and 1 < len(study.levels(name)) <= min(MAX_DEFAULT_LEVELS, max(2, len(study.dishes) - 1))
-    ]
-
-
 def default_request(study: Study) -> Request:
     """The grouping to draw when none has been asked for: a dose if there is one."""
-    columns = sorted(conditions_of_interest(study), key=lambda column: not column.numeric)
+    columns = sorted(design.conditions_of_interest(study), key=lambda column: not column.numeric)
     names = [column.name for column in columns]
-    return Request(names[0] if names else ALL_PLATES.name, tuple(names[1:3][::-1]))
+    return Request(by=names[0] if names else ALL_PLATES.name, within=tuple(names[1:3][::-1]))
 
 
-def group_dishes(study: Study, request: Request) -> Grouping:
+def group_study(study: Study, request: Request) -> Grouping:
     by = study.column(request.by) if request.by else ALL_PLATES
     within = tuple(dict.fromkeys(map(study.column, request.within)))
-    blocks = _blocks(study, request, {by, *within})
-    if by in within or {by, *within} & set(blocks):
+    blocks = design.repeat_columns(study, request, {by, *within})
+    pair = None if study.by_colony else design.pair_column(study, request, {by, *within, *blocks})
+    needed = [column for column in (by, *within, *blocks, pair) if column and column.name]
+    if len(set(needed)) < len(needed):
         raise UserError("A column can serve only one of --by, --within and --block.")
-    if (clock := _series_clock(study)) in [column.name for column in (by, *within, *blocks)]:
+    if (clock := design.series_clock(study)) in [column.name for column in needed]:
         raise UserError(
             f"Frames of one dish are not independent plates, so they cannot be grouped by {clock}."
             " Choose one time with --at-hours, or compare the lag, speed or period."
         )
     hours = study.usual_end_hours() if request.at_hours is None else request.at_hours
-    needed = [column for column in (by, *within, *blocks) if column is not ALL_PLATES]
-    points = defaultdict(list)
-    left_out = [("File rejected", file) for file, _ in study.rejected]
-    for dish in study.dishes:
-        plate = frame_at(dish, hours)
-        if plate is None:
-            left_out.append((f"No frame at {hours:g} h", dish.name))
-        elif reason := _why_left_out(dish, plate, needed, request):
-            left_out.append((reason, dish.name))
-        else:
-            stratum, block = (tuple(dish.conditions[c.name] for c in cs) for cs in (within, blocks))
-            points[*stratum, dish.conditions.get(by.name, "all")].append(Point(dish, plate, block))
-    keys = sorted(points, key=lambda key: [level_order(value) for value in key])
+    reasons = {f"No frame at {hours or 0:g} h": ~pl.col("on_time")}
+    reasons["Could not be measured"] = pl.col("status") == "failed"
+    reasons |= {f"No {c.words} given": pl.col(given(c.name)).is_null() for c in needed}
+    rows = frames_at(study.subjects, hours).with_columns(
+        pl.lit("all").alias(given(ALL_PLATES.name)),
+        left_out=pl.coalesce("Excluded: " + pl.col("excluded"), _first_reason(reasons)),
+    )
+    left_out = study.passed_over + rows.select("left_out", "name").drop_nulls().rows()
+
+    rows, keys = _numbered(rows.filter(pl.col("left_out").is_null()), (*within, by), "group")
+    is_held = DOUBTFUL & (not request.with_doubtful)
+    held: dict[int, list[str]] = defaultdict(list)
+    held |= rows.filter(is_held).group_by("group").agg("name").rows()
+    rows, repeats = _numbered(rows.filter(~is_held), blocks, "repeat")
+    pairs = pl.col(given(pair.name) if pair else "dish").rank("dense")
+    measures = [find_measure(name, study.length_unit) for name in request.measures]
     return Grouping(
         replace(request, by=by.name, within=tuple(column.name for column in within)),
         by,
         within,
         blocks,
-        _measures(study, request),
+        "dish" if study.by_colony else pair.words if pair else "",
+        study.by_colony,
+        _control(by, [key[-1] for key in keys], request),
+        tuple(
+            replace(measure, relative=request.percent_of_control)
+            for measure in dict.fromkeys(measures or default_measures(study))
+        ),
         hours,
-        [Group(key[:-1], key[-1], points[key]) for key in keys],
+        [Group(key[:-1], key[-1], held[at]) for at, key in enumerate(keys)],
+        [", ".join(map(show_level, blocks, key)) for key in repeats],
+        rows.with_columns(pair=pairs),
         left_out,
     )
 
 
-def _series_clock(study: Study) -> str | None:
-    if not any(dish.is_series for dish in study.dishes):
+def _first_reason(reasons: dict[str, pl.Expr]) -> pl.Expr:
+    return pl.coalesce(pl.when(holds).then(pl.lit(why)) for why, holds in reasons.items())
+
+
+def _numbered(
+    rows: pl.DataFrame, columns: tuple[Condition, ...], number: str
+) -> tuple[pl.DataFrame, list[tuple[Value, ...]]]:
+    """The values that these conditions take, in order, and the rows with their place in it."""
+    if not columns:
+        return rows.with_columns(pl.lit(0).alias(number)), [()]
+    chosen = rows.select(given(column.name) for column in columns)
+    keys = sorted(chosen.unique().rows(), key=lambda key: [level_order(value) for value in key])
+    places = pl.DataFrame(keys, chosen.schema, orient="row").with_row_index(number)
+    return rows.join(places, chosen.columns, maintain_order="left"), keys
+
+
+def _control(by: Condition, levels: list[Value], request: Request) -> Value | None:
+    levels, typed = sorted(set(levels), key=level_order), request.control
+    if not levels or (typed is None and not request.percent_of_control):
         return None
-    return time_column({name: column.label for name, column in study.columns.items()})
-
-
-def _blocks(study: Study, request: Request, taken: set[Condition]) -> tuple[Condition, ...]:
-    if request.block is not None:
-        return tuple(dict.fromkeys(map(study.column, request.block)))
-    candidates = [
-        column
-        for names in _BLOCK_NAMES
-        for column in study.columns.values()
-        if names.fullmatch(column.name) and column not in taken
-    ]
-    if request.test == "paired":
-        candidates.sort(key=lambda column: not column.name.startswith("pair"))
-    # A column with one value blocks nothing, but still shows that the biological n is 1.
-    return tuple(sorted(candidates, key=lambda column: len(study.levels(column.name)) < 2)[:1])
-
-
-def _measures(study: Study, request: Request) -> tuple[Measure, ...]:
-    names = ["colony_area" if study.length_unit == "cm" else "coverage", "max_ring_width"]
-    fits = [dish.kinetics for dish in study.dishes]
-    for name, column in (("lag", "lag_h"), ("speed", "speed_px_per_h"), ("period", "period_h")):
-        if any(fit.get(column) is not None for fit in fits):
-            names.append(name)
-    found = (find_measure(name, study.length_unit) for name in request.measures or names)
-    return tuple(dict.fromkeys(found))
-
-
-def _why_left_out(dish: Dish, plate: Row, needed: list[Condition], request: Request) -> str:
-    if plate["excluded"] is not None:
-        return f"Excluded: {plate['excluded']}"
-    if plate["status"] == "failed":
-        return "Could not be measured"
-    if request.only_ok and plate["status"] != "ok":
-        return "Flagged for review"
-    return next((f"No {c.words} given" for c in needed if c.name not in dish.conditions), "")
-
-
-def _why_no_value(point: Point, measure: Measure) -> str:
-    if "cm" in measure.unit and point.plate["px_per_cm"] is None:
-        return "no scale"
-    return "no complete ring" if "ring" in measure.name else "could not be told"
+    known = ", ".join(map(by.show, levels))
+    if typed is None:
+        if by.numeric or _CONTROLS.fullmatch(str(levels[0])):
+            return levels[0]
+        raise UserError(f"Say which {by.words} is the control, with --control: {known}.")
+    if by.numeric and (quantity := cells.split_quantity(typed)):
+        factor = conversion(quantity[1], by.unit) if quantity[1] and by.unit else 1
+        number = cells.read_number(typed, marks={","}, point_is_decimal=True)
+        typed = by.show(number * factor) if factor else typed
+    same = cells.unify_spellings([typed, *map(by.show, levels)])
+    for level in sorted(levels, key=lambda level: by.show(level) != typed):
+        if same[by.show(level)] == same[typed]:
+            return level
+    raise UserError(f"No plate has the {by.words} “{typed}”. There are: {known}.")

@@ -1,67 +1,69 @@
-"""The numbers that groups of plates can be compared on."""
+"""The numbers that groups can be compared on: every declared quantity that has words."""
 
 import re
 from dataclasses import dataclass
 
+from swarm_assets.compare.study import Study
 from swarm_assets.errors import UserError
+from swarm_assets.plates.features import Features
+from swarm_assets.plates.kinetics import Kinetics
+from swarm_assets.plates.quantities import Declared, LengthUnit, Quantity, Unit, declared_in
 from swarm_assets.sheets.reading import column_name
 
-# Each measure's words, and its unit with "{}" for cm or px.
-_MEASURES = {
-    "colony_area": ("Colony area", "{}²"),
-    "coverage": ("Share of agar covered", ""),
-    "max_ring_width": ("Widest ring", "{}"),
-    "paper_max_ring_width": ("Widest ring, paper's rule", "{}"),
-    "ring_count": ("Rings", ""),
-    "complete_ring_count": ("Complete rings", ""),
-    "mean_radius": ("Mean radius", "{}"),
-    "max_radius": ("Greatest radius", "{}"),
-    "equivalent_radius": ("Equivalent radius", "{}"),
-    "feret_min": ("Narrowest diameter", "{}"),
-    "feret_max": ("Widest diameter", "{}"),
-    "perimeter": ("Perimeter", "{}"),
-    "circularity": ("Circularity", ""),
-    "lopsidedness": ("Lopsidedness", ""),
-    "lag": ("Lag", "h"),
-    "speed": ("Front speed", "{}/h"),
-    "swarming_speed": ("Speed while swarming", "{}/h"),
-    "period": ("Period", "h"),
-    "swarming": ("Swarming phase", "h"),
-    "consolidation": ("Consolidation phase", "h"),
-    "time_to_rim": ("Time to reach the rim", "h"),
-    "time_to_cover": ("Time to cover the plate", "h"),
-}
-_CUT_SHORT_BY_RIM = re.compile(r"colony_area|.*radius|feret_.*|.*ring_count")
-_SUFFIX = re.compile(r"(?:_(cm|px)2?(?:_per_h)?|_h)$")
+_DECLARED = [d for holder in (Features, Kinetics) for d in declared_in(holder) if d.quantity.words]
 
 
 @dataclass(frozen=True)
 class Measure:
-    """`name` is the column. If `bounded`, a colony at the rim gives only a lower bound."""
+    """`name` is the column. If `bounded`, a colony at the rim gives only a lower bound.
+
+    A `relative` measure is given as a percentage of the control's.
+    """
 
     name: str
     words: str
     unit: str
     bounded: bool
+    whole: bool
+    relative: bool = False
 
     @property
     def label(self) -> str:
-        return f"{self.words} ({self.unit})" if self.unit else self.words
+        unit = "% of control" if self.relative else self.unit
+        return f"{self.words} ({unit})" if unit else self.words
 
 
-def find_measure(name: str, length_unit: str) -> Measure:
-    """A column's name, whose unit may be left off: it is then in `length_unit`, cm or px."""
-    name = column_name(name)
-    if suffix := _SUFFIX.search(name):
-        name, length_unit = name[: suffix.start()], suffix[1] or length_unit
-    if ring := re.fullmatch(r"ring_(\d+)_width", name):
-        words, unit = f"Width of ring {ring[1]}", "{}"
-    elif name in _MEASURES:
-        words, unit = _MEASURES[name]
-    else:
-        known = ", ".join([*_MEASURES, "ring_1_width", "ring_2_width"])
-        raise UserError(f"“{name}” is not a measure. Choose from {known}, and so on.")
-    unit = unit.format(length_unit)
-    ending = unit.replace("px²", "px").replace("²", "2").replace("/", "_per_")
-    bounded = bool(_CUT_SHORT_BY_RIM.fullmatch(name))
-    return Measure(f"{name}_{ending}" if unit else name, words, unit, bounded)
+def find_measure(name: str, length_unit: LengthUnit) -> Measure:
+    """A column's name, whose unit may be left off: it is then in `length_unit`."""
+    name, known = column_name(name), list(_DECLARED)
+    if ring := re.match(r"ring_(\d+)_width", name):
+        width = Quantity("", Unit.LENGTH, f"Width of ring {ring[1]}")
+        known.append(Declared(f"{ring[0]}_px", float, width))
+    for each in known:
+        units: dict[str, LengthUnit] = {each.column("px"): "px", each.column("cm"): "cm"}
+        if unit := (units | {each.stem: length_unit}).get(name):
+            words, symbol = each.quantity.words, each.quantity.unit.symbol(unit)
+            return Measure(
+                each.column(unit), words, symbol, each.quantity.bounded, each.kind is int
+            )
+    names = ", ".join([*(each.stem for each in _DECLARED), "ring_1_width", "ring_2_width"])
+    raise UserError(f"“{name}” is not a measure. Choose from {names}, and so on.")
+
+
+def offered_measures(study: Study) -> list[Measure]:
+    """Those that some plate has a value for."""
+    rings = sorted(re.findall(r"\b(ring_\d+_width)_px", " ".join(study.subjects.columns)))
+    found = (find_measure(name, study.length_unit) for name in [d.stem for d in _DECLARED] + rings)
+    return [measure for measure in found if study.has(measure.name)]
+
+
+def size_measure(study: Study) -> Measure:
+    """Without a scale the dish is the yardstick, if there is one."""
+    by_dish = study.length_unit == "px" and study.has("coverage")
+    return find_measure("coverage" if by_dish else "colony_area", study.length_unit)
+
+
+def default_measures(study: Study) -> list[Measure]:
+    names = ("max_ring_width", "lag", "speed", "period")
+    further = (find_measure(name, study.length_unit) for name in names)
+    return [size_measure(study), *(measure for measure in further if study.has(measure.name))]

@@ -1,30 +1,33 @@
 """A comparison as the user asks for it, and as the experiment's settings keep it."""
 
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment, load_experiment, update_experiment
 from swarm_assets.store.folder import DataFolder
 
-TESTS = ("welch", "student", "paired")
-TRENDS = ("linear", "steps")
 SECTION = "compare"
 
 
+@with_config(ConfigDict(extra="forbid", coerce_numbers_to_str=True))
 @dataclass(frozen=True)
 class Request:
-    """`block` None means the day or replicate column if there is one, and () means none."""
+    """`block` names the repeats: None means the day or culture column, and () means none."""
 
     by: str
     within: tuple[str, ...] = ()
     measures: tuple[str, ...] = ()
-    test: str = "welch"
+    unit: Literal["repeat", "plate"] = "repeat"
+    test: Literal["welch", "student", "paired"] = "welch"
     block: tuple[str, ...] | None = None
     control: str | None = None
-    trend: str = "linear"
+    percent_of_control: bool = False
+    trend: Literal["linear", "steps"] = "linear"
     at_hours: float | None = None
-    only_ok: bool = False
+    with_doubtful: bool = False
     allow_mixed_models: bool = False
 
     @property
@@ -38,31 +41,24 @@ class Request:
     @classmethod
     def read(cls, document: Any) -> "Request":
         """From settings that a person may have edited."""
-        known = [field.name for field in fields(cls)]
         if not isinstance(document, dict):
             raise UserError('Each comparison is a section of its own, such as [compare."by dose"].')
         stated = {key.lower().replace("-", "_"): value for key, value in document.items()}
-        usage = f"A comparison needs `by`, and may have {', '.join(known[1:])}."
-        if strays := sorted(stated.keys() - set(known)):
-            raise UserError(f"`{strays[0]}` in the experiment's settings is not known. {usage}")
-        if "by" not in stated:
-            raise UserError(usage)
-        return cls(**{key: _checked(key, value) for key, value in stated.items()})
-
-
-def _checked(key: str, value: Any) -> Any:
-    if key in ("within", "measures", "block"):
-        return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
-    if key in ("by", "control"):
-        return str(value)
-    if choices := {"test": TESTS, "trend": TRENDS}.get(key):
-        if str(value).lower() not in choices:
-            raise UserError(f"{key} must be one of {', '.join(choices)}, not {value!r}.")
-        return value.lower()
-    kinds, wanted = ((int, float), "a number") if key == "at_hours" else ((bool,), "true or false")
-    if type(value) not in kinds:
-        raise UserError(f"{key} must be {wanted}, not {value!r}.")
-    return value
+        # The first release's setting, which is now the default.
+        stated.pop("only_ok", None)
+        for key, value in stated.items():
+            if key in ("within", "measures", "block") and not isinstance(value, list | tuple):
+                stated[key] = [value]
+            elif key in ("unit", "test", "trend"):
+                stated[key] = str(value).lower()
+        try:
+            return TypeAdapter(cls).validate_python(stated)
+        except ValidationError as error:
+            fault, known = error.errors()[0], ", ".join(field.name for field in fields(cls)[1:])
+            raise UserError(
+                f"`{fault['loc'][0]}` in the experiment's settings: {fault['msg']}. A comparison"
+                f" needs `by`, and may have {known}."
+            ) from error
 
 
 def saved_requests(experiment: Experiment) -> dict[str, Any]:

@@ -1,60 +1,66 @@
-"""The published results of some experiments, as dishes with conditions."""
+"""The published results of some experiments, as tables of plates and colonies with conditions."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import pairwise
-from statistics import median
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+
+import polars as pl
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring.samples import load_samples
+from swarm_assets.measuring import tables
+from swarm_assets.measuring.samples import Samples, load_samples
+from swarm_assets.plates.quantities import LengthUnit
 from swarm_assets.sheets.cells import natural_order, unify_spellings
 from swarm_assets.sheets.conditions import Condition, Value
 from swarm_assets.sheets.reading import column_name
 from swarm_assets.sheets.units import conversion
-from swarm_assets.store.database import connect, literal, select, table_names
+from swarm_assets.store.database import Table, connect, table_names
 from swarm_assets.store.folder import DataFolder
 
-Row = dict[str, Any]
 EXPERIMENT = Condition("experiment", "experiment")
+_OF_FRAME = ["plate_id", "colony"]
+_TYPES = {
+    "VARCHAR": pl.String,
+    "DOUBLE": pl.Float64,
+    "INTEGER": pl.Int32,
+    "BIGINT": pl.Int64,
+    "BOOLEAN": pl.Boolean,
+}
 
 
-@dataclass(eq=False)
-class Dish:
-    """One physical plate: its rows of `plates`, earliest first, and its row of `kinetics`.
-
-    Each frame also has `ring_N_width_px` and `_cm`, for its complete rings.
-    """
-
-    name: str
-    frames: list[Row]
-    conditions: dict[str, Value]
-    kinetics: Row = field(default_factory=dict)
-
-    @property
-    def is_series(self) -> bool:
-        return self.frames[0]["series"] is not None
+def given(name: str) -> str:
+    """The column that holds a condition, apart from any measured column of the same name."""
+    return f"given {name}"
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`rejected` pairs each file that gave no plate with the reason."""
+    """`plates` has a row for each dish in each frame, and `colonies` one for each colony too.
+
+    Rows are in the order of their `name`, which is that of the `dish` or colony, and then of
+    time. Beside the published columns they have the conditions (see `given`), the kinetics, and
+    `ring_N_width_px` and `_cm` for complete rings. A dish that never has several colonies is its
+    own colony 1. `passed_over` pairs a reason with each file or dish that has no row.
+    """
 
     experiments: tuple[str, ...]
     columns: dict[str, Condition]
-    dishes: list[Dish]
-    rejected: list[tuple[str, str]] = field(default_factory=list)
+    plates: pl.DataFrame
+    colonies: pl.DataFrame
+    by_colony: bool = False
+    passed_over: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def subjects(self) -> pl.DataFrame:
+        """What is compared: colonies where the sheet tells them apart, and otherwise dishes."""
+        return self.colonies if self.by_colony else self.plates
 
     @cached_property
-    def plates(self) -> list[Row]:
-        return [frame for dish in self.dishes for frame in dish.frames]
+    def length_unit(self) -> LengthUnit:
+        return "cm" if 2 * self.plates["px_per_cm"].count() >= self.plates.height else "px"
 
-    @cached_property
-    def length_unit(self) -> str:
-        scaled = sum(row["px_per_cm"] is not None for row in self.plates)
-        return "cm" if 2 * scaled >= len(self.plates) else "px"
+    def has(self, column: str) -> bool:
+        return column in self.subjects.columns and self.subjects[column].count() > 0
 
     def column(self, name: str) -> Condition:
         """By its name in any letter case, with or without its unit."""
@@ -70,103 +76,168 @@ class Study:
         raise UserError(f"There is no column “{name}”. There are: {', '.join(self.columns)}.")
 
     def levels(self, name: str) -> list[Value]:
-        found = {dish.conditions[name] for dish in self.dishes if name in dish.conditions}
-        return sorted(found, key=natural_order)
+        return sorted(self.subjects[given(name)].drop_nulls().unique(), key=natural_order)
 
     def usual_end_hours(self) -> float | None:
         """The commonest time at which a series ends; of several, the earliest."""
-        ends = Counter(d.frames[-1]["hours"] for d in self.dishes if d.is_series)
-        del ends[None]
-        return min(ends, key=lambda hours: (-ends[hours], hours), default=None)
+        ends = self.plates.filter(pl.col("series").is_not_null()).group_by("name").last()["hours"]
+        return min(ends.drop_nulls().mode(), default=None)
 
 
-def frame_at(dish: Dish, hours: float | None) -> Row | None:
-    """The frame nearest that time, if within half a step of it (and 5%); with no time, the last."""
+def frames_at(frames: pl.DataFrame, hours: float | None) -> pl.DataFrame:
+    """Each name's frame nearest that time or, with no time, its last.
+
+    It is `on_time` if within half a step of the time, and 5%.
+    """
     if hours is None:
-        return dish.frames[-1]
-    timed = [frame for frame in dish.frames if frame["hours"] is not None]
-    if not timed:
-        return None
-    nearest = min(timed, key=lambda frame: abs(frame["hours"] - hours))
-    steps = [later["hours"] - earlier["hours"] for earlier, later in pairwise(timed)]
-    slack = min(0.05 * hours, median(steps) / 2) if steps else 0.05 * hours
-    return nearest if abs(nearest["hours"] - hours) <= slack + 1e-6 else None
+        return frames.filter(pl.col("name").is_last_distinct()).with_columns(on_time=True)
+    gap = (pl.col("hours") - hours).abs().fill_null(float("inf"))
+    slack = pl.min_horizontal(0.05 * hours, pl.col("hours").diff().median().over("name") / 2)
+    timed = frames.with_columns(on_time=gap <= slack + 1e-6)
+    return timed.filter(gap.rank("ordinal").over("name") == 1)
+
+
+def schema_of(table: Table) -> pl.Schema:
+    return pl.Schema({column.name: _TYPES[column.type] for column in table.columns})
+
+
+def read_table(
+    folder: DataFolder, table: Table, experiment: str, plate_ids: Sequence[str] | None = None
+) -> pl.DataFrame:
+    """An experiment's rows, or only some plates'. All columns are there, even with no row."""
+    found = [pl.DataFrame(schema=schema_of(table))]
+    where: tuple[str, object] = ("experiment = ?", experiment)
+    if plate_ids is not None:
+        where = ("plate_id IN (SELECT unnest(?))", list(plate_ids))
+    elif "experiment" not in found[0].columns:
+        where = ("plate_id IN (SELECT plate_id FROM plates WHERE experiment = ?)", experiment)
+    if folder.database.exists():
+        with connect(folder) as session:
+            if table.name in table_names(session):
+                rows = session.sql(f"FROM {table.name} WHERE {where[0]}", params=where[1:])
+                found.append(pl.DataFrame(rows.to_arrow_table()))
+    return pl.concat(found, how="diagonal_relaxed")
 
 
 def load_study(folder: DataFolder, experiments: Sequence[str]) -> Study:
-    studies = [_load(folder, experiment) for experiment in experiments]
+    studies = [
+        assemble_study(
+            name, partial(read_table, folder, experiment=name), load_samples(folder, name)
+        )
+        for name in experiments
+    ]
     return studies[0] if len(studies) == 1 else _joined(studies)
 
 
-def _load(folder: DataFolder, experiment: str) -> Study:
-    columns, values, _ = load_samples(folder, experiment)
-    plates = {row["plate_id"]: row for row in select(folder, "plates", experiment=experiment)}
-    widths = "ring, mean_width_px, mean_width_cm"
-    for plate_id, ring, px, cm in rows_of(folder, experiment, "rings", widths, "complete"):
-        if plate_id in plates:
-            plates[plate_id] |= {f"ring_{ring}_width_px": px, f"ring_{ring}_width_cm": cm}
-    tracks = defaultdict(list)
-    for row in plates.values():
-        tracks[row["series"] or row["file"], row["position"]].append(row)
-    beds = {source for source, position in tracks if position > 1}
-    kinetics = select(folder, "kinetics", experiment=experiment)
-    fits = {(row["series"], row["position"]): row for row in kinetics}
-    dishes = []
-    for key in sorted(tracks, key=lambda key: (natural_order(key[0]), key)):
-        frames = sorted(tracks[key], key=lambda row: row["step"] or 0)
-        # The first frame has the last word, as a series may run past midnight.
-        conditions = {k: v for f in frames[::-1] for k, v in values.get(f["plate_id"], {}).items()}
-        name = f"{key[0]} dish {key[1]}" if key[0] in beds else key[0]
-        dishes.append(Dish(name, frames, conditions, fits.get(key, {})))
-    rejected = select(folder, "rejected_files", experiment=experiment)
+def assemble_study(
+    experiment: str, read: Callable[[Table], pl.DataFrame], samples: Samples
+) -> Study:
+    """`read` gives the experiment's rows of a table."""
+    plates = _named(read(tables.PLATES))
+    plates = plates.join(read(tables.SCANS).select("file", "sha256"), "file", "left")
+    colonies = _each_colony(plates, read(tables.COLONIES))
+    widths = read(tables.RINGS).filter("complete").rename(lambda c: c.removeprefix("mean_width_"))
+    widths = widths.unpivot(["px", "cm"], index=[*_OF_FRAME, "ring"]).with_columns(
+        variable=pl.format("ring_{}_width_{}", "ring", "variable")
+    )
+    widths = widths.pivot("variable", index=_OF_FRAME, values="value")
+    kinetics = read(tables.KINETICS).drop("experiment", "plate_id")
+    types = {given(column.name): float if column.numeric else str for column in samples.columns}
+
+    def completed(rows: pl.DataFrame) -> pl.DataFrame:
+        found = [samples.values.get(plate_id, {}) for plate_id, _ in rows[_OF_FRAME].rows()]
+        cells = {given(c.name): [row.get(c.name) for row in found] for c in samples.columns}
+        return (
+            rows.with_columns(pl.DataFrame(cells, types))
+            .join(widths, _OF_FRAME, "left")
+            .join(kinetics, ["series", "position", "colony"], "left")
+            .sort("order", "colony", "step")
+            # The first frame has the last word, as a series may run past midnight.
+            .with_columns(pl.col(list(types)).drop_nulls().first().over("name"))
+            .with_columns(cut_short=pl.any_horizontal("^(reached_rim|touches_neighbour)$"))
+            .with_columns(pl.col("cut_short").fill_null(False))
+        )
+
+    rejected = read(tables.REJECTED_FILES).sort("file")["file"]
     return Study(
         (experiment,),
-        {column.name: column for column in columns},
-        dishes,
-        sorted((row["file"], row["reason"]) for row in rejected),
+        {column.name: column for column in samples.columns},
+        completed(plates),
+        completed(colonies),
+        passed_over=[("File not measured", file) for file in rejected],
     )
 
 
-def rows_of(
-    folder: DataFolder, experiment: str, table: str, columns: str, where: str = "true"
-) -> list[tuple[Any, ...]]:
-    """`plate_id` and `columns` (which may be aggregates) from a table with rows for each plate."""
-    plates = f"SELECT plate_id FROM plates WHERE experiment = {literal(experiment)}"
-    if not folder.database.exists():
-        return []
-    with connect(folder) as session:
-        if table not in table_names(session):
-            return []
-        return session.execute(
-            f"SELECT plate_id, {columns} FROM {table} WHERE plate_id IN ({plates}) AND {where}"
-            " GROUP BY ALL"
-        ).fetchall()
+def _named(plates: pl.DataFrame) -> pl.DataFrame:
+    """A dish that has `several` colonies in some frame is no one colony."""
+    source = pl.coalesce("series", "file")
+    on_bed = pl.col("position").max().over(source) > 1
+    name = pl.when(on_bed).then(pl.format("{} dish {}", source, "position")).otherwise(source)
+    several = pl.col("colony_count").fill_null(0).max().over(source, "position") > 1
+    colony = pl.when(~several).then(pl.lit(1, pl.Int32))
+    plates = plates.with_columns(name=name, dish=name, several=several, colony=colony)
+    names = sorted(plates["name"].unique(), key=lambda name: (natural_order(name), name))
+    return plates.with_columns(order=pl.col("name").cast(pl.Enum(names)).to_physical())
+
+
+def _each_colony(plates: pl.DataFrame, colonies: pl.DataFrame) -> pl.DataFrame:
+    """A colony of a dish of several has a row in every frame, with nulls where it is not seen."""
+    colonies = colonies.rename({f"area_{unit}": f"colony_area_{unit}" for unit in ("px", "cm2")})
+    shared = plates.filter("several").drop(set(colonies.columns) - {"plate_id"}, strict=False)
+    numbers = shared.join(colonies, "plate_id").select("dish", "colony").unique()
+    apart = shared.join(numbers, "dish").join(colonies, _OF_FRAME, "left")
+    apart = apart.with_columns(
+        name=pl.format("{} colony {}", "dish", "colony"),
+        coverage=pl.col("colony_area_px") / pl.col("agar_area_px"),
+        several=False,
+    )
+    return pl.concat([plates.filter(~pl.col("several")), apart], how="diagonal_relaxed")
 
 
 def _joined(studies: list[Study]) -> Study:
     """Several experiments as one, with each column in one unit and one spelling."""
     columns = {EXPERIMENT.name: EXPERIMENT}
-    dishes = []
+    plates, colonies, passed_over = [], [], []
     for study in studies:
         (experiment,) = study.experiments
-        factors = {
-            name: _factor(column, columns.setdefault(name, column), experiment)
-            for name, column in study.columns.items()
-        }
-        for dish in study.dishes:
-            conditions: dict[str, Value] = {
-                name: value if isinstance(value, str) else float(f"{value * factors[name]:.12g}")
-                for name, value in dish.conditions.items()
-            }
-            conditions[EXPERIMENT.name] = experiment
-            dishes.append(replace(dish, name=f"{experiment}/{dish.name}", conditions=conditions))
-    for name in [name for name in list(columns)[1:] if not columns[name].numeric]:
-        having = [dish.conditions for dish in dishes if name in dish.conditions]
-        usual = unify_spellings(str(conditions[name]) for conditions in having)
-        for conditions in having:
-            conditions[name] = usual[str(conditions[name])]
-    rejected = [(f"{s.experiments[0]}/{file}", why) for s in studies for file, why in s.rejected]
-    return Study(tuple(study.experiments[0] for study in studies), columns, dishes, rejected)
+        changes = [(f"{experiment}/" + pl.col(name)).alias(name) for name in ("name", "dish")]
+        changes.append(pl.lit(experiment).alias(given(EXPERIMENT.name)))
+        for name, column in study.columns.items():
+            factor = _factor(column, columns.setdefault(name, column), experiment)
+            if column.numeric:
+                changes.append((pl.col(given(name)) * factor).round_sig_figs(12))
+        plates.append(study.plates.with_columns(changes))
+        colonies.append(study.colonies.with_columns(changes))
+        passed_over += [(why, f"{experiment}/{file}") for why, file in study.passed_over]
+    every_plate, every_colony = (pl.concat(f, how="diagonal_relaxed") for f in (plates, colonies))
+    conditions = [given(name) for name in list(columns)[1:]]
+    spelled = [
+        pl.col(name).replace(unify_spellings(every_colony[name].drop_nulls()))
+        for name in conditions
+        if every_colony.schema[name] == pl.String
+    ]
+    every_plate, every_colony = (f.with_columns(spelled) for f in (every_plate, every_colony))
+    copies = _copies(every_colony, conditions)
+    return Study(
+        tuple(study.experiments[0] for study in studies),
+        columns,
+        every_plate.filter(~pl.col("dish").is_in(copies)),
+        every_colony.filter(~pl.col("dish").is_in(copies)),
+        any(study.by_colony for study in studies),
+        passed_over + [("Copy of a scan in another experiment", name) for name in copies],
+    )
+
+
+def _copies(colonies: pl.DataFrame, conditions: list[str]) -> list[str]:
+    """The dishes whose picture an earlier experiment has too. One picture is one observation."""
+    picture = ["sha256", "frame", "position", "colony"]
+    copied = colonies.filter(pl.col("experiment").n_unique().over(picture) > 1)
+    at_odds = copied.filter(pl.struct("frame", *conditions).n_unique().over(picture) > 1)
+    if at_odds.height:
+        names = " and ".join(at_odds.partition_by(picture)[0]["name"])
+        raise UserError(f"{names} are one picture with different conditions. Mend or remove one.")
+    later = copied.filter(pl.col("experiment") != pl.col("experiment").first().over(picture))
+    return later["dish"].unique(maintain_order=True).to_list()
 
 
 def _factor(column: Condition, first: Condition, experiment: str) -> float:

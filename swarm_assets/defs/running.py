@@ -51,14 +51,19 @@ def run_job(
     partition: str | None = None,
     config: Mapping[str, Any] | None = None,
     only: Sequence[str] | None = None,
+    without: Sequence[str] = (),
     workers: Workers | None = None,
 ) -> dg.ExecuteInProcessResult:
     """Run the job of that name, or `only` some of its assets. A step's error is raised as it was.
 
+    The assets named in `without` are left for later.
     `config` maps asset names to their `dg.Config`. A new dynamic `partition` is added first.
     """
     definitions = load_definitions(Data(path=str(folder.root)), workers or Workers())
     job_definition = definitions.resolve_job_def(job)
+    if without:
+        every = only or [key.path[-1] for key in job_definition.asset_layer.selected_asset_keys]
+        only = [name for name in every if name not in without]
     level = "DEBUG" if os.environ.get("SWARM_VERBOSE") else "CRITICAL"
     run_config = dg.RunConfig(
         ops=dict(config or {}), loggers={"console": {"config": {"log_level": level}}}

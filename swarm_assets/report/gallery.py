@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import quote
 
 import cv2
-import numpy as np
+import polars as pl
 
-from swarm_assets.compare.study import Dish, Row, Study
-from swarm_assets.compare.wording import show_number
+from swarm_assets.compare.numbers import show_number
+from swarm_assets.compare.study import Study
 from swarm_assets.measuring.links import review_url
-from swarm_assets.report.figures.svg import data_uri
+from swarm_assets.report.figures.figure import data_uri, decode
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
@@ -18,6 +19,8 @@ MAX_OVERLAYS = 48
 MAX_PLATES = 1000
 _WIDTHS_PX = {"overlay": 960, "thumbnail": 160}
 _QUALITY = 68
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -32,20 +35,17 @@ class Card:
     review: str
 
 
-def thumbnail_uri(folder: DataFolder, plate: Row) -> str | None:
-    content = _read(folder.locate(plate["thumbnail"])) if plate["thumbnail"] else None
-    return data_uri(content) if content else None
-
-
 def gallery_cards(folder: DataFolder, study: Study) -> tuple[list[Card], list[Card]]:
     """Cards with the whole overlay, and then cards with a thumbnail."""
     (experiment,) = study.experiments
-    plates = [(dish, plate) for dish in study.dishes for plate in dish.frames]
-    plates.sort(key=lambda pair: _urgency(*pair))
+    # Plates waiting for a look, the most doubtful first; then each dish's last frame.
+    waiting = (pl.col("status") != "ok") & pl.col("excluded").is_null()
+    urgency = waiting, pl.col("name").is_last_distinct(), pl.col("doubt").fill_null(0) * waiting
+    plates = study.plates.sort(urgency, descending=True, maintain_order=True).head(MAX_PLATES)
     store = folder.derived_from(experiment) / "gallery"
     unused = set(store.glob("*.jpg"))
     cards = []
-    for at, (dish, plate) in enumerate(plates[:MAX_PLATES]):
+    for at, plate in enumerate(plates.iter_rows(named=True)):
         kind = "overlay" if at < MAX_OVERLAYS else "thumbnail"
         kept = store / f"{kind}-{plate['result_key']}.jpg"
         unused.discard(kept)
@@ -53,7 +53,7 @@ def gallery_cards(folder: DataFolder, study: Study) -> tuple[list[Card], list[Ca
         link = plate["overlay"] and quote("/".join(PurePosixPath(plate["overlay"]).parts[2:]))
         cards.append(
             Card(
-                dish.name + (f", {_moment(plate)}" if dish.is_series else ""),
+                plate["name"] + (f", {_moment(plate)}" if plate["series"] else ""),
                 _numbers(plate),
                 plate["flags"] or ""
                 if plate["excluded"] is None
@@ -68,12 +68,6 @@ def gallery_cards(folder: DataFolder, study: Study) -> tuple[list[Card], list[Ca
     return cards[:MAX_OVERLAYS], cards[MAX_OVERLAYS:]
 
 
-def _urgency(dish: Dish, plate: Row) -> tuple[bool, bool, float]:
-    """Plates waiting for a look, the most doubtful first; then each dish's last frame."""
-    waiting = plate["status"] != "ok" and plate["excluded"] is None
-    return not waiting, plate is not dish.frames[-1], -(plate["doubt"] or 0) * waiting
-
-
 def _moment(plate: Row) -> str:
     return f"frame {plate['step']}" if plate["hours"] is None else f"{plate['hours']:.4g} h"
 
@@ -81,22 +75,25 @@ def _moment(plate: Row) -> str:
 def _numbers(plate: Row) -> str:
     if plate["status"] == "failed":
         return "could not be measured"
-    size = f"{plate['coverage']:.0%} of the agar"
-    if plate["colony_area_cm2"] is not None:
-        size = f"{'≥ ' * plate['reached_rim']}{show_number(plate['colony_area_cm2'], 10)} cm²"
-    rings = f"{plate['ring_count']} ring{'s' * (plate['ring_count'] != 1)}"
-    return " · ".join([size, rings, *["corrected"] * plate["corrected"]])
+    sizes = {"colony_area_cm2": " cm²", "coverage": " of the agar", "colony_area_px": " px²"}
+    size = "area not known"
+    if column := next((column for column in sizes if plate[column] is not None), None):
+        number = f"{plate[column]:.0%}" if column == "coverage" else show_number(plate[column])
+        size = f"{'≥ ' * plate['cut_short']}{number}{sizes[column]}"
+    colonies, rings = plate["colony_count"] or 0, plate["ring_count"] or 0
+    parts = [
+        f"{colonies} colonies" * (colonies > 1),
+        f"{rings} ring{'s' * (rings > 1)}" * (rings > 0),
+    ]
+    return " · ".join(filter(None, [size, *parts, "corrected" * plate["corrected"]]))
 
 
-def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() else None
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
 
 
 def _shrink(source: Path, kept: Path, kind: str) -> bytes | None:
-    if not (content := _read(source)):
-        return None
-    picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
-    if picture is None:
+    if (picture := decode(_read(source))) is None:
         return None
     scale = _WIDTHS_PX[kind] / picture.shape[1]
     small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)

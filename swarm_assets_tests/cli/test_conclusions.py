@@ -63,15 +63,16 @@ def write_sheet(folder, *strains, heading="strain", experiment="lab"):
 def test_worked_example_recovers_what_was_drawn(example):
     folder, output = example
     assert blocks("text")[0] in output
+    assert "The unit is the biological repeat, from the column day." in output
     rows = select(folder, "comparisons", kind="trend", measure="max_ring_width_cm")
     mutant, wild_type = sorted(rows, key=lambda row: row["difference"])
     assert mutant["stratum"] == "mutant"
     assert mutant["difference"] == pytest.approx(-0.005, abs=0.001)
-    assert mutant["p_adjusted"] < 0.001 < 0.05 < wild_type["p_adjusted"]
-    assert (mutant["n_a"], mutant["biological_n_a"]) == (4, 2)
+    assert mutant["p_adjusted"] < 0.05 < wild_type["p_adjusted"]
+    assert (mutant["n_a"], mutant["biological_n_a"]) == (6, 3)
     figure = ElementTree.parse(folder.reports / "dose/figures/by-copper-within-strain.svg")
-    assert len(figure.findall(".//{*}title")) == 2 * 24
-    assert len(figure.findall("{*}image")) == 6
+    assert len(figure.findall(".//{*}title")) == 2 * 36
+    assert len(figure.findall(".//{*}image")) == 6
     assert (folder.root / "exports" / "dose-supplement.zip").exists()
 
 
@@ -89,21 +90,22 @@ def test_mailed_report_needs_no_other_file_and_saves_its_figures(example, tmp_pa
         saved = ElementTree.parse(download.value.path())
     assert [url for url in asked if not url.startswith(("data:", "blob:"))] == [mailed.as_uri()]
     assert not errors
-    assert widths == [960] * 24
-    assert len(saved.findall("{*}image")) == 6
+    assert widths == [960] * 36
+    assert len(saved.findall(".//{*}image")) == 6
 
 
 def test_report_of_a_thousand_plates_can_be_mailed(measured):
     multiply(measured, 250)
     figure, *_ = write_report(measured, load_experiment(measured, "lab"))
     report = report_path(measured, "lab")
-    assert figure.svg.count("<title>") == 2 * 1000
+    assert figure.count("<title>") == 2 * 1000
     assert report.read_text("utf-8").count("<img") == 1000
     assert report.stat().st_size < 12e6
 
 
-def test_report_without_tests_imports_nothing_heavy(measured):
+def test_only_figures_that_changed_are_drawn(swarm, measured):
     write_sheet(measured, "a", "a", "b", "b")
+    swarm(measured, "compare", "--by", "strain")
     script = (
         "import sys; from swarm_assets.cli import main;"
         "main(['report', '--workers', '0', '--data', sys.argv[1]], standalone_mode=False);"
@@ -111,7 +113,32 @@ def test_report_without_tests_imports_nothing_heavy(measured):
     )
     output = subprocess.check_output([sys.executable, "-c", script, measured.root], text=True)
     assert output.endswith("set()\n")
-    assert (measured.reports / "lab" / "figures" / "by-strain.svg").exists()
+    figure = measured.reports / "lab" / "figures" / "by-strain.svg"
+    figure.write_text("edited in Inkscape")
+    write_sheet(measured, "a", "a", "c", "c")
+    swarm(measured, "report")
+    assert ">c</text>" in figure.read_text("utf-8")
+    assert figure.with_stem("by-strain (kept)").read_text() == "edited in Inkscape"
+
+
+def test_a_comparison_is_written_as_a_figure_a_workbook_and_a_long_table(swarm, measured, tmp_path):
+    write_sheet(measured, "WT", "WT", FORMULA, FORMULA)
+    files = {kind: tmp_path / f"out.{kind}" for kind in ("pdf", "png", "xlsx", "csv")}
+    outputs = [word for path in files.values() for word in ("--output", path)]
+    options = ["--by", "strain", "--measure", "colony_area", "--percent-of-control"]
+    assert "Colony area (% of control)" in swarm(measured, "compare", *options, *outputs).output
+    drawn = np.array([2.4, 2.5, 2.6, 2.7]) ** 2
+    rows = list(csv.DictReader(files["csv"].read_text("utf-8-sig").splitlines()))
+    percent = [float(row["percent_of_control"]) for row in rows]
+    assert percent == pytest.approx(100 * drawn / drawn[:2].mean(), rel=0.01)
+    assert [row["strain"] for row in rows] == ["WT", "WT", "'=1+1", "'=1+1"]
+    book = openpyxl.load_workbook(files["xlsx"])
+    assert (book["values"]["H5"].value, book["values"]["H5"].data_type) == (FORMULA, "s")
+    assert book["tests"].max_row == 2
+    assert cv2.imread(str(files["png"])).shape[1] == pytest.approx(300 * 180 / 25.4, abs=1)
+    assert b"/FontFile2" in files["pdf"].read_bytes()
+    among_scans = measured.scans / "lab" / "figure.png"
+    assert swarm(measured, "compare", *options, "--output", among_scans, exit_code=1)
 
 
 def test_starter_sheet_is_filled_in_and_editing_it_segments_nothing(swarm, measured):
@@ -164,11 +191,18 @@ def test_saved_comparison_follows_the_sheet_and_outlives_a_lost_folder(swarm, me
 def test_experiments_share_the_samples_table_and_are_compared_in_one_unit(swarm, measured):
     write_sheet(measured, "0", "0", "0.1 mM", "0.1 mM", heading="dose")
     save_scans(measured.scans / "again", 2)
-    write_sheet(measured, "0", "100 µM", heading="dose", experiment="again")
+    for scan in sorted((measured.scans / "again").iterdir()):
+        cv2.imwrite(str(scan), cv2.imread(str(scan))[::-1])
+    shutil.copy(measured.scans / "lab" / "plate 2.png", measured.scans / "again")
+    write_sheet(measured, "0", "100 µM", "100 µM", heading="dose", experiment="again")
     swarm(measured, "measure", measured.scans / "again", *OPTIONS)
     output = swarm(measured, "compare", "lab", "again", "--by", "dose", "--csv").stdout
     row = next(csv.DictReader(io.StringIO(output)))
     assert (row["group_b"], row["n_b"], row["biological_n_b"]) == ("0.1 mM", "3", "2")
+    assert row["left_out"] == "again/plate 2.png (Copy of a scan in another experiment)"
+    write_sheet(measured, "0", "100 µM", "0", heading="dose", experiment="again")
+    output = swarm(measured, "compare", "lab", "again", "--by", "dose", exit_code=1).output
+    assert "lab/plate 2.png and again/plate 2.png are one picture" in output
     write_sheet(measured, "none", "high", heading="dose", experiment="again")
     swarm(measured, "samples", "again")
     assert "dose: 0 mM (2), 0.1 mM (2)" in swarm(measured, "samples", "lab").output

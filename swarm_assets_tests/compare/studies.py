@@ -1,49 +1,67 @@
 """Studies made up from numbers, and large experiments made by copying a small one's rows."""
 
-from swarm_assets.compare.study import Dish, Study
+from itertools import count
+
+import polars as pl
+
+from swarm_assets.compare.study import assemble_study, schema_of
+from swarm_assets.measuring.samples import Samples
 from swarm_assets.sheets.conditions import Condition
 from swarm_assets.store.database import publishing
+
+_numbers = count()
 
 
 def frame(area, **columns):
     return {
-        "plate_id": "id",
-        "series": None,
-        "step": None,
-        "hours": None,
+        "plate_id": f"id {next(_numbers)}",
+        "experiment": "made up",
+        "file": f"plate {area}",
+        "frame": 0,
+        "position": 1,
         "status": "ok",
-        "excluded": None,
         "model": "classical",
         "px_per_cm": 50.0,
         "dish_outer_radius_px": 225.0,
         "reached_rim": False,
+        "corrected": False,
+        "colony_count": 1,
         "colony_area_cm2": area,
         "colony_area_px": area and 2500 * area,
         "coverage": area and area / 50,
+        "mean_radius_cm": area and (abs(area) / 3.1416) ** 0.5,
         "max_ring_width_cm": 1.0,
     } | columns
 
 
 def dishes(areas, plate=None, **conditions):
-    return [Dish(f"plate {area}", [frame(area, **plate or {})], conditions) for area in areas]
+    return [(frame(area, **plate or {}), conditions) for area in areas]
 
 
 def film(areas, hours, /, **conditions):
-    frames = [
-        frame(area, series="film", step=step, hours=time)
+    return [
+        (frame(area, series=f"film to {areas[-1]}", step=step, hours=time), conditions)
         for step, (area, time) in enumerate(zip(areas, hours, strict=True))
     ]
-    return [Dish(f"film to {areas[-1]}", frames, conditions)]
 
 
-def study(*groups):
-    every = [dish for group in groups for dish in group]
+def study(*groups, **tables):
+    """`tables` are further rows, by the table's name."""
+    every = [pair for group in groups for pair in group]
+    files = set()
+    for plate, _ in every:
+        plate["file"] += f" ({plate['plate_id']})" * (plate["file"] in files)
+        files.add(plate["file"])
     columns = {
         name: Condition(name, name, numeric=not isinstance(value, str))
-        for dish in every
-        for name, value in dish.conditions.items()
+        for _, conditions in every
+        for name, value in conditions.items()
     }
-    return Study(("made up",), columns, every)
+    tables["plates"] = [plate for plate, _ in every]
+    samples = Samples(tuple(columns.values()), {p["plate_id"]: c for p, c in every}, ())
+    return assemble_study(
+        "made up", lambda table: pl.DataFrame(tables.get(table.name), schema_of(table)), samples
+    )
 
 
 def multiply(folder, times):

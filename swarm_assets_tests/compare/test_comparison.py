@@ -17,13 +17,14 @@ def picked(row, names):
     return tuple(row[name] for name in names.split())
 
 
-def two_days():
+def two_days(*more):
     """b is 3 larger on both days, and the second day is 10 larger for both."""
     return study(
         dishes([27, 28, 29], strain="a", day="mon"),
         dishes([30, 31, 32], strain="b", day="mon"),
         dishes([37, 38, 39], strain="a", day="tue"),
         dishes([40, 42], strain="b", day="tue"),
+        *more,
     )
 
 
@@ -35,19 +36,21 @@ def test_two_groups_get_their_summaries_and_the_test_asked_for(test, equal):
     assert row["p"] == pytest.approx(stats.ttest_ind(a, b, equal_var=equal).pvalue)
 
 
-def test_day_is_blocked_on_by_default():
-    (blocked,), (pooled,) = rows(two_days()), rows(two_days(), block=())
-    assert blocked["difference"] == pytest.approx(3)
+def test_plates_can_be_counted_within_days_or_pooled():
+    (blocked,), (pooled,) = rows(two_days(), unit="plate"), rows(two_days(), block=())
+    assert picked(blocked, "difference unit") == (pytest.approx(3), "plate")
     assert picked(blocked, "n_a biological_n_a n_b biological_n_b") == (6, 2, 5, 2)
     assert blocked["p"] < 0.01 < 0.3 < pooled["p"]
     assert pooled["difference"] == pytest.approx(2)
+    assert "says nothing about another day" in blocked["notes"]
 
 
-def test_condition_run_on_a_day_of_its_own_is_called_confounded():
+def test_condition_run_on_a_day_of_its_own_is_confounded_and_has_no_p():
     made_up = study(dishes([1, 2], strain="a", day="mon"), dishes([8, 9], strain="b", day="tue"))
     (row,) = rows(made_up)
-    assert row["confounded"]
-    assert "may be an effect of day alone" in row["notes"]
+    assert picked(row, "confounded difference p") == (True, pytest.approx(7), None)
+    assert "may be the day's doing" in row["notes"]
+    assert rows(made_up, unit="plate")[0]["p"] < 0.05
 
 
 def test_plates_of_one_culture_count_once_when_cultures_are_not_shared():
@@ -62,9 +65,7 @@ def test_plates_of_one_culture_count_once_when_cultures_are_not_shared():
 
 
 def test_day_with_one_group_only_does_not_bias_the_difference():
-    made_up = two_days()
-    made_up.dishes.extend(dishes([5, 6], strain="a", day="wed"))
-    (row,) = rows(made_up)
+    (row,) = rows(two_days(dishes([5, 6], strain="a", day="wed")), unit="plate")
     assert picked(row, "difference n_a plates_tested") == (pytest.approx(3), 8, 11)
     assert "Partly confounded with day: wed" in row["notes"]
 
@@ -127,13 +128,40 @@ def test_plates_left_out_are_counted_and_named():
         dishes([93]),
         dishes([24], {"status": "review", "max_ring_width_cm": None}, strain="b"),
     )
-    area, ring = rows(made_up, measures=())
+    area, ring = rows(made_up, measures=(), with_doubtful=True)
     assert picked(area, "mean_a mean_b plates_left_out") == (11, 22, 3)
     assert area["left_out"] == (
-        "plate 91 (Excluded: mould); plate None (Could not be measured); plate 93 (No strain given)"
+        "plate 91 (Excluded: mould); plate 93 (No strain given); plate None (Could not be measured)"
     )
     assert ring["left_out"].endswith("plate 24 (Widest ring: no complete ring)")
-    assert picked(rows(made_up, only_ok=True)[0], "mean_b plates_left_out") == (21, 4)
+    (row,) = rows(made_up)
+    assert picked(row, "mean_b plates_left_out") == (21, 4)
+    assert row["left_out"].endswith("plate 24 (Flagged and not yet accepted, in b)")
+    assert "`swarm review`" in row["notes"]
+    assert "Leaving out" not in row["notes"]
+
+
+def test_it_is_said_where_leaving_out_flagged_plates_empties_a_group_or_changes_the_verdict():
+    flagged = {"status": "review"}
+    made_up = study(
+        dishes([10, 11, 12], strain="WT"),
+        dishes([20, 21, 22], strain="b"),
+        dishes([2], flagged, strain="b"),
+        dishes([30, 31], flagged, strain="c"),
+    )
+    b, c = rows(made_up, control="WT")
+    with_b, with_c = rows(made_up, control="WT", with_doubtful=True)
+    assert b["p_adjusted"] < 0.05 < with_b["p_adjusted"]
+    assert f"verdict. With them the estimate is 5.25 and Holm p = {with_b['p']:.2g}" in b["notes"]
+    assert (c["n_b"], c["p"], with_c["n_b"]) == (0, None, 2)
+    assert "flagged plates empties c. With them the estimate is 19.5" in c["notes"]
+
+
+def test_an_unknown_value_is_not_averaged():
+    plated = dishes([None], {"colony_count": None}, strain="a")
+    (row,) = rows(study(dishes([10, 12], strain="a"), plated, dishes([0, 2], strain="b")))
+    assert picked(row, "n_a mean_a n_b mean_b") == (2, 11, 2, 1)
+    assert row["left_out"] == "plate None (Colony area: not known)"
 
 
 def test_a_series_counts_once_and_at_the_same_time_as_the_others():
@@ -166,7 +194,7 @@ def test_pixels_of_different_sizes_are_not_tested():
         study(dishes([1, 2], strain="a"), finer), Request("strain", (), ("colony_area_px",))
     )
     assert list(made.contrasts.values()) == [[]]
-    assert "--dish-mm" in made.notes[0]
+    assert "--dish-mm" in made.notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -175,6 +203,7 @@ def test_pixels_of_different_sizes_are_not_tested():
         ({"by": "strian"}, "There are: strain, day"),
         ({"measures": ("size",)}, "not a measure"),
         ({"control": "c"}, "There are: a, b"),
+        ({"percent_of_control": True}, "which strain is the control"),
         ({"within": ("strain",)}, "only one of"),
         ({"test": "paired", "block": ()}, "--pair-by"),
         ({"at_hours": 3}, "No frame at 3 h: 11"),
@@ -189,8 +218,9 @@ def test_request_survives_the_settings_file_and_slips_in_it_are_named():
     request = Request("dose", ("strain",), test="student", block=(), at_hours=8.0)
     assert Request.read(request.document()) == request
     assert Request.read({"By": "a", "within": "b", "test": "Welch"}) == Request("a", ("b",))
+    assert Request.read({"by": "a", "only_ok": True, "control": 0}) == Request("a", control="0")
     with pytest.raises(UserError, match="`tset`"):
         Request.read({"by": "a", "tset": "student"})
-    for slip in ({"by": "a", "tset": "welch"}, {"by": "a", "only_ok": "no"}, "a"):
+    for slip in ({"by": "a", "tset": "welch"}, {"by": "a", "with_doubtful": "maybe"}, "a"):
         with pytest.raises(UserError):
             Request.read(slip)

@@ -11,19 +11,22 @@ def with_summary(n, mean, sd):
     return mean + sd * stats.zscore(np.arange(n), ddof=1)
 
 
+def difference(a, b, **options):
+    x = np.repeat([0.0, 1], [len(a), len(b)])
+    return estimates.difference(x, np.r_[a, b], np.zeros(len(x), int), **options)
+
+
 def test_students_test_gives_the_p_value_of_doshi_2022():
     # The paper prints 4.53e-19, from unrounded areas; its rounded summaries give 4.7e-19.
     cold, warm = with_summary(10, 14.4, 1.98), with_summary(9, 44.1, 0.23)
-    found = estimates.difference(cold, warm, equal_variances=True)
+    found = difference(cold, warm, equal_variances=True)
     assert (found.value, found.df) == pytest.approx((29.7, 17))
     assert found.p / 4.7e-19 == pytest.approx(1, rel=0.02)
     assert found.p / 4.53e-19 == pytest.approx(1, rel=0.05)
 
 
 def test_interval_and_effect_size_match_a_sum_by_hand():
-    found = estimates.difference(
-        np.array([1.0, 2, 3]), np.array([4.0, 5, 6]), equal_variances=False
-    )
+    found = difference(np.array([1.0, 2, 3]), np.array([4.0, 5, 6]), equal_variances=False)
     assert (found.low, found.high) == pytest.approx((0.733, 5.267), abs=1e-3)
     assert found.effect_size == pytest.approx(3 * 0.8)
 
@@ -75,8 +78,11 @@ def test_holm_agrees_with_statsmodels():
     assert estimates.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
-def test_data_that_cannot_support_a_test_give_none():
+def test_data_that_cannot_support_a_test_give_no_p():
     same, one = np.full(3, 0.1), np.array([1.0])
-    assert estimates.difference(same, same + 1, equal_variances=False) is None
-    assert estimates.difference(one, np.arange(3.0), equal_variances=True) is None
-    assert estimates.difference(same, np.arange(3.0), equal_variances=False).df == pytest.approx(2)
+    assert difference(same, same + 1, equal_variances=False).p is None
+    assert difference(one, np.arange(3.0), equal_variances=False) == estimates.Estimate(
+        pytest.approx(0)
+    )
+    assert estimates.mean_effect(same) == estimates.Estimate(pytest.approx(0.1))
+    assert difference(same, np.arange(3.0), equal_variances=False).df == pytest.approx(2)

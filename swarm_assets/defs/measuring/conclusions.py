@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from swarm_assets.compare.table import COMPARISONS, update_comparisons
+from swarm_assets.compare.table import COMPARISONS, changed_p_values, update_comparisons
 from swarm_assets.defs.measuring.assets import GROUP, feature_tables
 from swarm_assets.defs.metadata import column_schema, partition_checks, picture
 from swarm_assets.defs.resources import Data, experiments
@@ -68,7 +68,10 @@ def comparisons(
     """The tests that `swarm compare` has saved in the experiment's settings, on today's numbers."""
     rows, faults = update_comparisons(data.folder, data.experiment(context.partition_key))
     confounded = sum(row["confounded"] for row in rows)
-    yield dg.MaterializeResult(metadata={"dagster/row_count": len(rows), "confounded": confounded})
+    changes = "\n".join(changed_p_values(lab.folder, context.partition_key, telling=False))
+    yield dg.MaterializeResult(
+        metadata={"dagster/row_count": len(rows), "confounded": confounded, "changed": changes}
+    )
     yield _check("every_comparison_made", faults)
 
 
@@ -83,6 +86,6 @@ def experiment_report(context: dg.AssetExecutionContext, data: Data) -> dg.Mater
         "figures": len(figures),
         "check and correct": dg.MetadataValue.url(review_url(context.partition_key)),
     }
-    if figures and len(figures[0].svg) < _LARGEST_PREVIEW_BYTES:
-        metadata["preview"] = picture(figures[0].svg.encode(), "image/svg+xml")
+    if figures and len(figures[0]) < _LARGEST_PREVIEW_BYTES:
+        metadata["preview"] = picture(figures[0].encode(), "image/svg+xml")
     return dg.MaterializeResult(metadata=metadata)

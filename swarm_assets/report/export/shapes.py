@@ -40,23 +40,36 @@ def write_shapes(
 
 
 def colony_in_scan(plate: Plate, segmentation: Segmentation) -> ByteArray:
-    """255 on the colony and 0 elsewhere, at the size of the scan."""
-    step, (left, top) = 1 / plate.dish.px_per_view_pixel, plate.dish.to_view(np.zeros(2))
-    mask = cv2.warpAffine(
-        (segmentation.colony & plate.agar).astype(np.uint8) * 255,
-        np.array([[step, 0, left], [0, step, top]]),
-        (plate.scan_width_px, plate.scan_height_px),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-    )
+    """255 on all of the dish's growth and 0 elsewhere, at the size of the scan."""
+    mask = _in_scan(plate, (segmentation.colony & plate.agar) * np.uint8(255), cv2.INTER_LINEAR)
     return np.asarray(cv2.threshold(mask, 127, 255, cv2.THRESH_BINARY, mask)[1])
+
+
+def numbers_in_scan(plate: Plate, segmentation: Segmentation) -> ByteArray:
+    """Each colony's number on it."""
+    numbers = np.zeros(plate.agar.shape, np.uint8)
+    for colony in segmentation.parts:
+        numbers[colony.mask & plate.agar] = colony.number
+    return _in_scan(plate, numbers, cv2.INTER_NEAREST)
+
+
+def _in_scan(plate: Plate, view: ByteArray, interpolation: int) -> ByteArray:
+    origin, *steps = plate.dish.to_view(np.array([[0, 0], [1, 0], [0, 1]]))
+    to_view = np.column_stack([*(step - origin for step in steps), origin])
+    size = plate.scan_width_px, plate.scan_height_px
+    return np.asarray(
+        cv2.warpAffine(view, to_view, size, flags=interpolation | cv2.WARP_INVERSE_MAP)
+    )
 
 
 def boundaries_in_scan(plate: Plate, segmentation: Segmentation) -> ByteArray:
     """255 on lines one pixel wide."""
     mask = np.zeros((plate.scan_height_px, plate.scan_width_px), np.uint8)
-    for radii_px in segmentation.boundaries_px:
-        lines = [np.rint(line).astype(np.int32) for line in trace_to_lines(plate, radii_px)]
-        cv2.polylines(mask, lines, False, 255)
+    for colony in segmentation.colonies(plate):
+        about = colony.alone(plate)[0]
+        for radii_px in colony.boundaries_px:
+            lines = [np.rint(line).astype(np.int32) for line in trace_to_lines(about, radii_px)]
+            cv2.polylines(mask, lines, False, 255)
     return mask
 
 
@@ -70,7 +83,9 @@ def _write_masks(place: Path, plates: list[StoredPlate]) -> None:
     for stored in plates:
         plate = stored.plate()
         segmentation = stored.segmentation(plate)
-        for part, draw in (("colony", colony_in_scan), ("boundaries", boundaries_in_scan)):
+        kinds = {"colony": colony_in_scan, "boundaries": boundaries_in_scan}
+        kinds |= {"numbers": numbers_in_scan} if segmentation.parts else {}
+        for part, draw in kinds.items():
             name = f"{short_name(stored.file)} {_label(stored, plates)}{part}.png"
             png = cv2.imencode(".png", draw(plate, segmentation))[1]
             write_atomically(place / name, png.tobytes(), durable=False)
@@ -90,7 +105,18 @@ def _write_rois(place: Path, plates: list[StoredPlate]) -> None:
 
 
 def plate_rois(plate: Plate, segmentation: Segmentation) -> dict[str, ImagejRoi]:
-    rois = {"agar": _area(_outlines_px(plate, plate.agar))}
+    """`colony` is all of the dish's growth. Those of several colonies start with the number."""
+    rois = {"agar": _area(_outlines_px(plate, plate.agar))} | _colony_rois(plate, segmentation)
+    if segmentation.parts:
+        rois.pop("inoculum", None)
+    for colony in segmentation.parts:
+        for name, roi in _colony_rois(*colony.alone(plate)).items():
+            rois[f"colony {colony.number} {name}".removesuffix(" colony")] = roi
+    return rois
+
+
+def _colony_rois(plate: Plate, segmentation: Segmentation) -> dict[str, ImagejRoi]:
+    rois = {}
     if outlines_px := _outlines_px(plate, segmentation.colony & plate.agar):
         rois["colony"] = _area(outlines_px)
     if plate.inoculum.radius_px:

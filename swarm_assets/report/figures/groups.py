@@ -1,140 +1,152 @@
 """The main figure: a typical plate of each group, then each measure with every plate as a dot."""
 
+from __future__ import annotations
+
 import math
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import chain
+import re
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain, groupby
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import polars as pl
 
 from swarm_assets.compare.comparison import Comparison
 from swarm_assets.compare.contrasts import Contrast
-from swarm_assets.compare.groups import Group, Point, Sample
+from swarm_assets.compare.groups import Group, Sample
 from swarm_assets.compare.measures import Measure
-from swarm_assets.compare.study import Row
-from swarm_assets.compare.wording import show_p
+from swarm_assets.compare.numbers import show_p
+from swarm_assets.house_style.figures import COLOURS, INK, RULE
 from swarm_assets.plates.plate import VIEW_MARGIN
-from swarm_assets.report.figures.dots import Look, draw_sample, highest
-from swarm_assets.report.figures.svg import (
-    COLOURS,
-    PAGE_WIDTH,
-    Axes,
-    Canvas,
-    Figure,
-    evenly,
-    shorten,
-    text_width,
-    ticks,
-)
+from swarm_assets.report.figures import figure
+from swarm_assets.report.figures.dots import Look, draw_samples
+from swarm_assets.report.figures.figure import Figure, evenly, shorten
+from swarm_assets.store.folder import DataFolder
 
-PictureOf = Callable[[Row], str | None]
-"""A plate's small square picture, as a data URI."""
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Page
+
+Picture = tuple[Group, bytes, float | None]
+"""A group, the JPEG of its typical plate, and how many cm that is across."""
 
 _MAX_PICTURES = 16
 _PICTURES_IN_A_ROW = 8
-_PICTURES_BESIDE_WIDTH = 196.0
 # For up to so many groups, so many panels fit in a row.
 _PANELS_IN_A_ROW = ((3, 4), (6, 3), (14, 2), (math.inf, 1))
-_PANEL_HEIGHT = 128.0
+_PANEL_HEIGHT_IN = 2.35
 _MAX_BRACKETS = 4
-_BRACKET_STEP = 11.5
+# The height of a line of p values, as a share of the panel's.
+_TIER = 0.09
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def group_figure(comparison: Comparison, picture_of: PictureOf) -> Figure:
-    grouping, canvas = comparison.grouping, Canvas()
+def group_figure(comparison: Comparison, folder: DataFolder) -> Figure:
+    grouping = comparison.grouping
     look = Look.of(grouping)
-    pictured = 1 < len(grouping.groups) <= _MAX_PICTURES
-    measures, groups = list(comparison.samples), len(grouping.groups)
-    top = margin = 0.0
-    if pictured and groups <= 4 and len(measures) <= 2:
-        margin = _PICTURES_BESIDE_WIDTH
-        _typical_plates(canvas, look, picture_of, margin, 2)
-    elif pictured:
-        top = _typical_plates(canvas, look, picture_of, PAGE_WIDTH, _PICTURES_IN_A_ROW)
-    across = evenly(len(measures), next(n for most, n in _PANELS_IN_A_ROW if groups <= most))
-    width = min((PAGE_WIDTH - margin) / across, 120 + 34 * groups)
-    margin = margin or (PAGE_WIDTH - across * width) / 2
-    for start in range(0, len(measures), across):
-        ends = []
-        for column, measure in enumerate(measures[start : start + across]):
-            left = margin + column * width
-            canvas.letter(left + 1, top + 10, pictured + start + column)
-            ends.append(_panel(canvas, comparison, look, measure, left, top + 18, width))
-        top = max(ends)
-    bounds = any(s.lower_bounds for samples in comparison.samples.values() for s in samples)
-    height = look.draw_key(canvas, top, bounds=bounds)
-    title = _title(comparison)
-    name = grouping.request.name if grouping.request.by else "all plates"
+    pictures = _typical_plates(look, folder)
+    within = " and ".join(column.words for column in grouping.within)
+    title = f"By {grouping.by.words}" + f", within {within}" * bool(within)
+    tests = [test for m in comparison.samples for test in chain(*_shown_tests(comparison, look, m))]
     return Figure(
-        name, title, _caption(comparison, look, pictured, bounds), canvas.svg(height, title)
+        grouping.request.name if grouping.request.by else "all plates",
+        title if grouping.request.by else "All plates",
+        _caption(comparison, look, pictures, tests),
+        partial(_draw, comparison, look, pictures),
+        [
+            (look, grouping.request, grouping.by, grouping.within, grouping.groups, pictures),
+            (grouping.measures, [_p_text(test) for test in tests]),
+            *map(grouping.values, grouping.measures),
+        ],
     )
 
 
-def _typical(group: Group) -> Point:
-    return sorted(group.points, key=lambda point: point.plate["coverage"])[len(group.points) // 2]
-
-
-def _typical_plates(
-    canvas: Canvas, look: Look, picture_of: PictureOf, width: float, most_across: int
-) -> float:
-    """Returns the y at which the pictures end."""
-    order = list(look.colours)
-    groups = sorted(look.grouping.groups, key=lambda group: order.index(look.labels(group)[1]))
-    across = evenly(len(groups), most_across)
-    rows = math.ceil(len(groups) / across)
-    step = min((width - 14) / across, 90 if rows == 1 else 62)
-    size, margin = step - 3, 7 + (width - across * step) / 2
-    beside = width < PAGE_WIDTH
-    canvas.letter(1 if beside else margin - 13, 10, 0)
-    for row in range(rows):
-        top = (24 if beside and rows == 1 else 4) + row * (size + 26)
-        members = groups[row * across : (row + 1) * across]
-        spans = defaultdict(list)
-        for column, group in enumerate(members):
-            left, (place, label) = margin + column * step, look.labels(group)
-            plate = _typical(group).plate
-            spans[label].append(left)
-            if uri := picture_of(plate):
-                canvas.image(left, top + 12, size, size, uri)
-            canvas.text(left + size / 2, top + size + 20, shorten(place, size), "middle")
-            if plate["px_per_cm"]:
-                view_cm = 2 * VIEW_MARGIN * plate["dish_outer_radius_px"] / plate["px_per_cm"]
-                right, y = left + size - 1.5, top + size + 10
-                bar = [(right - size / view_cm, y), (right, y)]
-                canvas.line(bar, "white", 2, stroke_linecap="round")
-                canvas.line(bar, width=1.1)
-        for label, lefts in spans.items():
-            if label:
-                start, end, colour = lefts[0], lefts[-1] + size, look.colours[label]
-                text = shorten(label, end - start)
-                canvas.text(
-                    (start + end) / 2, top + 6, text, "middle", fill=colour, font_weight="bold"
-                )
-                canvas.line([(start, top + 9.5), (end, top + 9.5)], colour, 0.8)
-    return rows * (size + 26) + 4
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """Where groups stand along x, in data units. `slot` is the room that each has."""
-
-    marks: list[tuple[float, str]]
-    label: str
-    x_range: tuple[float, float]
-    x_of: Callable[[Group], float]
-    slot: float
-
-
-def _layout(look: Look) -> _Layout:
-    grouping = look.grouping
-    by, order = grouping.by, list(look.colours)
-    if not by.numeric and not grouping.within:
-        marks = [(float(at), label) for at, label in enumerate(order)]
-        return _Layout(
-            marks, by.label, (-0.6, len(order) - 0.4), lambda g: order.index(look.labels(g)[1]), 0.8
+def _typical_plates(look: Look, folder: DataFolder) -> list[Picture]:
+    """The plate of median size in each group, colour by colour."""
+    grouping, found = look.grouping, []
+    if not 1 < len(grouping.groups) <= _MAX_PICTURES:
+        return []
+    size = pl.coalesce("colony_area_cm2", "coverage", "colony_area_px")
+    points = grouping.points.filter(size.is_not_null()).sort(size, maintain_order=True)
+    for at, group in sorted(enumerate(grouping.groups), key=lambda pair: look.offset(pair[1])):
+        members = points.filter(group=at)
+        plate: dict[str, Any] = (
+            members.row(members.height // 2, named=True) if members.height else {}
         )
-    places = [float(at) for at in range(len(look.places))]
+        if plate.get("thumbnail") and (path := folder.locate(plate["thumbnail"])).is_file():
+            # A rectangle's view depends on how it is turned, which the table does not say.
+            known = plate["px_per_cm"] and plate["vessel"] != "square"
+            view_px = 2 * VIEW_MARGIN * plate["dish_outer_radius_px"]
+            found.append(
+                (group, path.read_bytes(), view_px / plate["px_per_cm"] if known else None)
+            )
+    return found
+
+
+def _draw(comparison: Comparison, look: Look, pictures: list[Picture], page: Page) -> None:
+    measures, groups = list(comparison.samples), len(look.grouping.groups)
+    across = evenly(len(measures), next(n for most, n in _PANELS_IN_A_ROW if groups <= most))
+    rows = math.ceil(len(measures) / across)
+    beside = bool(pictures) and groups <= 4 and len(measures) <= 2
+    in_a_row = evenly(len(pictures) or 1, 2 if beside else _PICTURES_IN_A_ROW)
+    heights = [rows * _PANEL_HEIGHT_IN]
+    if pictures and not beside:
+        heights[:0] = [math.ceil(len(pictures) / in_a_row) * (min(6.9 / in_a_row, 1.15) * 1.5)]
+    # A panel is no wider than its groups need.
+    used = min(1, 0.37 * beside + across * (120 + 34 * groups) / 510)
+    figure.size_page(page, sum(heights), used)
+    widths = [0.37] * beside + [(used - 0.37 * beside) / across / 1.2] * across
+    heights[-1:] = [_PANEL_HEIGHT_IN * 0.8] * rows
+    grid = page.add_gridspec(len(heights), len(widths), width_ratios=widths, height_ratios=heights)
+    if pictures:
+        _draw_pictures(
+            page.add_subplot(grid[0, 0] if beside else grid[0, :]), look, pictures, in_a_row
+        )
+    for at, measure in enumerate(measures):
+        axes = page.add_subplot(grid[at // across - rows, beside + at % across])
+        figure.letter(axes, bool(pictures) + at)
+        _draw_panel(axes, comparison, look, measure)
+    bounds = any(s.lower_bounds for samples in comparison.samples.values() for s in samples)
+    figure.draw_key(page, look.key(bounds=bounds))
+
+
+def _draw_pictures(axes: Axes, look: Look, pictures: list[Picture], across: int) -> None:
+    """Each picture is one unit wide, under its colour's name and over its place's."""
+    step, rows = 1.04, math.ceil(len(pictures) / across)
+    unit_pt = min(figure.size_pt(axes)[0] * 1.2 / across, 85)
+    for row in range(rows):
+        top, members = row * 1.42, list(enumerate(pictures[row * across : (row + 1) * across]))
+        for column, (group, jpeg, view_cm) in members:
+            left = column * step
+            if (bgr := figure.decode(jpeg)) is not None:
+                axes.imshow(
+                    bgr[..., ::-1], extent=(left, left + 1, top + 1, top), interpolation="none"
+                )
+            place = shorten(look.labels(group)[0], unit_pt)
+            axes.text(left + 0.5, top + 1.04, place, ha="center", va="top")
+            for colour, width in (("white", 2), (INK, 1.1)) if view_cm else ():
+                ends = left + 0.97 - np.array([0, 1]) / view_cm
+                axes.plot(ends, [top + 0.96] * 2, colour, lw=width, solid_capstyle="butt")
+        for label, run in groupby(members, lambda member: look.labels(member[1][0])[1]):
+            lefts, colour = [column * step for column, _ in run], look.colours[label]
+            if label:
+                text, middle = shorten(label, unit_pt * len(lefts)), np.mean(lefts) + 0.5
+                axes.text(float(middle), top - 0.09, text, ha="center", color=colour, weight="bold")
+                axes.plot([lefts[0], lefts[-1] + 1], [top - 0.04] * 2, colour, lw=0.8)
+    axes.set(xlim=(-0.02, across * step), ylim=(rows * 1.42 - 0.24, -0.2), anchor="N")
+    axes.set_axis_off()
+    figure.letter(axes, 0, 10)
+
+
+def _lay_out(axes: Axes, look: Look, samples: list[Sample]) -> tuple[dict[Sample, float], float]:
+    """Draws the x axis. Returns where each sample stands on it, and the room that each has."""
+    grouping, by = look.grouping, look.grouping.by
+    if not by.numeric and not grouping.within:
+        axes.set_xlim(-0.6, len(samples) - 0.4)
+        figure.name_places(axes, range(len(samples)), list(look.colours), by.label)
+        return {sample: at for at, sample in enumerate(samples)}, 0.8
+    places: Sequence[float] = range(len(look.places))
     texts, label = look.places, ", ".join(column.words for column in grouping.within)
     if by.numeric:
         doses = sorted({float(group.level) for group in grouping.groups})
@@ -146,145 +158,96 @@ def _layout(look: Look) -> _Layout:
         strata = dict.fromkeys(group.stratum[0] for group in grouping.groups)
         texts, label = [f"{dose:g}" for dose in strata], column.label
     gap = min(np.diff(places), default=1.0)
-    slot = 0.8 * gap / len(order)
-    if by.numeric and len(places) > 2 and len(order) > 1:
+    slot = 0.8 * gap / len(look.colours)
+    if by.numeric and len(places) > 2 and len(look.colours) > 1:
         # Close to their dose, so that the curves are not read as shifted.
-        slot = min(slot, 0.075 * (places[-1] - places[0]))
-
-    def x_of(group: Group) -> float:
-        place, colour = look.labels(group)
-        return places[look.places.index(place)] + slot * (
-            order.index(colour) - (len(order) - 1) / 2
-        )
-
-    x_range = (places[0] - 0.55 * gap, places[-1] + 0.55 * gap)
-    return _Layout(list(zip(places, texts, strict=True)), label, x_range, x_of, slot)
+        slot = min(slot, 0.09 * (places[-1] - places[0]))
+    axes.set_xlim(places[0] - 0.55 * gap, places[-1] + 0.55 * gap)
+    figure.name_places(axes, places, texts, label)
+    middles = dict(zip(look.places, places, strict=True))
+    return {s: middles[look.labels(s)[0]] + slot * look.offset(s) for s in samples}, slot
 
 
-def _panel(
-    canvas: Canvas,
-    comparison: Comparison,
-    look: Look,
-    measure: Measure,
-    left: float,
-    top: float,
-    width: float,
-) -> float:
-    """Returns the y at which the panel ends."""
-    samples, layout = comparison.samples[measure], _layout(look)
-    brackets, trends = _shown_tests(comparison, look, measure)
-    values = ticks(0, max(map(highest, samples)), whole=measure.name.endswith("count"))
-    inset = 22 + text_width(f"{values[-1]:.10g}") + 3 * (values[1] < 1)
-    tiers = max(map(len, brackets.values()), default=0)
-    # Room above the data for the p values, as far as the top tick does not leave it already.
-    spare = _PANEL_HEIGHT * (1 - max(map(highest, samples)) / values[-1])
-    headroom = max(0, tiers * _BRACKET_STEP + len(trends) * 9 - spare - 2)
-    y_range = (0, values[-1] * _PANEL_HEIGHT / (_PANEL_HEIGHT - headroom))
-    axes = Axes(
-        canvas, left + inset, top, width - inset - 10, _PANEL_HEIGHT, layout.x_range, y_range
-    )
-    axes.y_axis(values, measure.label)
-    if look.grouping.by.numeric:
-        curves = defaultdict(list)
-        for sample in samples:
-            if sample.mean is not None:
-                at = (axes.x(layout.x_of(sample)), axes.y(sample.mean))
-                curves[sample.stratum, look.colour(sample)].append(at)
-        for (_, colour), curve in curves.items():
-            canvas.line(curve, colour, 0.8, stroke_opacity=0.55)
-    half_width = min(0.42 * (axes.x(layout.slot) - axes.x(0)), 22)
-    for sample in samples:
-        draw_sample(axes, look, sample, axes.x(layout.x_of(sample)), half_width)
-    if not any(sample.n for sample in samples):
-        canvas.text(axes.left + axes.width / 2, top + 60, "No plate has a value", "middle")
-    for tests in brackets.values():
-        _draw_brackets(axes, tests, samples, layout)
+def _draw_panel(axes: Axes, comparison: Comparison, look: Look, measure: Measure) -> None:
+    samples = comparison.samples[measure]
+    x_of, slot = _lay_out(axes, look, samples)
+    *brackets, trends = _shown_tests(comparison, look, measure)
+    tiers = max(map(len, brackets), default=0) + 0.75 * len(trends)
+    top = (max(map(look.highest, samples)) or 1) / max(0.94 - _TIER * tiers, 0.3)
+    axes.set(ylim=(min(0, *(s.values.min(initial=0) for s in samples)), top), ylabel=measure.label)
+    axes.locator_params("y", nbins=7, steps=[1, 2, 5, 10], integer=measure.whole)
+    if measure.relative:
+        axes.axhline(100, color=RULE, lw=0.6, zorder=0)
+    placed = [(x, sample) for sample, x in x_of.items()]
+    draw_samples(axes, look, placed, slot, joined=look.grouping.by.numeric)
+    for tests in brackets:
+        y = max(look.highest(s) for s in samples if s.stratum == tests[0].samples[0].stratum)
+        spans = [([x_of[sample] for sample in test.samples], test) for test in tests]
+        for tier, (ends, test) in enumerate(sorted(spans, key=lambda span: np.ptp(span[0]))):
+            level = y + top * _TIER * (tier + 0.65)
+            axes.plot(np.repeat(ends, 2), level - top * np.array([0.015, 0, 0, 0.015]), INK, lw=0.5)
+            axes.text(sum(ends) / 2, level + top * 0.015, _p_text(test), ha="center", size=6.5)
     for line, test in enumerate(trends):
-        label = f"{shorten(look.labels(test.samples[0])[1], 80)} trend: {_p_text(test)}".strip()
-        y = top - 5 + 9 * line
-        canvas.text(axes.left + axes.width, y, label, "end", fill=look.colour(test.samples[0]))
-    return axes.x_axis(layout.marks, layout.label)
+        text = f"{shorten(look.labels(test.samples[0])[1], 80)} trend: {_p_text(test)}".strip()
+        y, colour = 1 - 0.75 * _TIER * line, look.colour(test.samples[0])
+        axes.text(1, y, text, ha="right", va="center", color=colour, transform=axes.transAxes)
 
 
-def _shown_tests(
-    comparison: Comparison, look: Look, measure: Measure
-) -> tuple[dict[object, list[Contrast]], list[Contrast]]:
-    """The differences of each stratum and the trends, if few enough to be read off a figure."""
-    tested = [test for test in comparison.contrasts[measure] if test.estimate]
+def _shown_tests(comparison: Comparison, look: Look, measure: Measure) -> list[list[Contrast]]:
+    """The differences of each stratum and lastly the trends, if few enough to read off a figure.
+
+    A p from two repeats is not drawn, since a large one would read as no difference.
+    """
+    tested = [t for t in comparison.contrasts[measure] if t.p is not None and not t.has_two_repeats]
     trends = [test for test in tested if test.kind == "trend"]
-    brackets: dict[object, list[Contrast]] = defaultdict(list)
-    for test in tested:
-        if test.kind == "difference":
-            brackets[test.samples[0].stratum].append(test)
+    differences = (test for test in tested if test.kind == "difference")
+    brackets = [list(run) for _, run in groupby(differences, lambda test: test.samples[0].stratum)]
     interleaved = look.grouping.by.numeric and len(look.colours) > 1
-    crowded = len(brackets) > 6 or any(len(tests) > _MAX_BRACKETS for tests in brackets.values())
-    return {} if interleaved or crowded else brackets, trends if len(trends) <= 4 else []
+    crowded = len(brackets) > 6 or any(len(tests) > _MAX_BRACKETS for tests in brackets)
+    return [*([] if interleaved or crowded else brackets), trends if len(trends) <= 4 else []]
 
 
 def _p_text(test: Contrast) -> str:
-    shown = show_p(test.p_adjusted).replace("e", "×10^")
+    shown = re.sub("e(.*)", lambda e: f"×10{e[1].translate(_RAISED)}", show_p(test.p_adjusted))
     return f"p{'†' * test.confounded} {'> 0.99' if shown == '1' else f'= {shown}'}"
 
 
-def _draw_brackets(
-    axes: Axes, tests: list[Contrast], samples: list[Sample], layout: _Layout
-) -> None:
-    stratum = tests[0].samples[0].stratum
-    y = axes.y(max(highest(sample) for sample in samples if sample.stratum == stratum)) - 7
-    spans = [(sorted(axes.x(layout.x_of(s)) for s in test.samples), test) for test in tests]
-    for (start, end), test in sorted(spans, key=lambda span: span[0][1] - span[0][0]):
-        axes.canvas.line([(start, y + 2), (start, y), (end, y), (end, y + 2)], width=0.5)
-        axes.canvas.text((start + end) / 2, y - 2, _p_text(test), "middle", font_size=6.5)
-        y -= _BRACKET_STEP
-
-
-def _title(comparison: Comparison) -> str:
-    grouping = comparison.grouping
-    if not grouping.request.by:
-        return "All plates"
-    within = " and ".join(column.words for column in grouping.within)
-    return f"By {grouping.by.words}" + (f", within {within}" if within else "")
-
-
 def _span(numbers: list[int]) -> str:
-    return (
-        f"{min(numbers)}" if min(numbers) == max(numbers) else f"{min(numbers)} to {max(numbers)}"
-    )
+    return " to ".join(map(str, sorted({min(numbers, default=0), max(numbers, default=0)})))
 
 
-def _caption(comparison: Comparison, look: Look, pictured: bool, bounds: bool) -> str:
-    grouping = comparison.grouping
+def _caption(
+    comparison: Comparison, look: Look, pictures: list[Picture], tests: list[Contrast]
+) -> str:
+    grouping, parts = comparison.grouping, []
     samples = [s for each in comparison.samples.values() for s in each if s.n]
-    tests = []
-    for measure in comparison.samples:
-        brackets, trends = _shown_tests(comparison, look, measure)
-        tests += [*chain(*brackets.values()), *trends]
-    parts = []
-    if pictured:
-        scaled = any(_typical(group).plate["px_per_cm"] for group in grouping.groups)
+    if pictures:
         parts.append(
-            "(a) The plate of median coverage in each group, with the measured outline"
-            + ("; bars, 1 cm." if scaled else ".")
+            f"(a) The plate with the median {'colony' if grouping.by_colony else 'growth'} of each"
+            " group, with the measured outline"
+            + ("; bars, 1 cm." if any(view_cm for *_, view_cm in pictures) else ".")
         )
-    for at, measure in enumerate(comparison.samples, start=pictured):
+    for at, measure in enumerate(comparison.samples, start=bool(pictures)):
         parts.append(f"({chr(ord('a') + at % 26)}) {measure.words}.")
-    counts = f"each group has n = {_span([sample.n for sample in samples] or [0])} plates"
-    if grouping.blocks and samples:
-        repeats = _span([sample.biological_n or 0 for sample in samples])
-        counts += f" (biological n, by {grouping.blocks[0].words}: {repeats})"
-    parts.append(f"Each dot is one plate; black lines are mean ± SD; {counts}.")
+    if grouping.control is not None and grouping.request.percent_of_control:
+        parts.append(
+            f"100% is the mean of {grouping.by.show(grouping.control)} in the same repeat."
+        )
+    counts = f"{_span([sample.n for sample in samples])} {grouping.subjects}"
+    if grouping.blocks:
+        repeats = _span([len(sample.repeat_means) for sample in samples])
+        counts += f" (biological n, by {grouping.block_words}: {repeats})"
+    parts += [look.explain_dots(), f"Each group has {counts}."]
     if grouping.hours is not None:
         parts.append(f"Plates are at {grouping.hours:g} h.")
-    if bounds:
-        parts.append("Open dots are colonies that reached the rim, whose values are lower bounds.")
+    if any(sample.lower_bounds for sample in samples):
+        parts.append(f"Open dots are colonies that reached {grouping.limit}: lower bounds.")
     if len(look.colours) > len(COLOURS) and grouping.within:
         parts.append(f"Side by side, from the left: {', '.join(look.colours)}.")
-    if tests:
-        names = list(dict.fromkeys(test.test for test in tests))
-        plain = [name for name in names if f"{name}, blocked on {grouping.block_words}" in names]
-        how = "; ".join(name for name in names if name not in plain)
-        how += " where there are several" * bool(plain)
-        parts.append(f"p values are two-sided and Holm-adjusted ({how}).")
+    if names := "; ".join(dict.fromkeys(each.test.name for each in tests if each.test)):
+        parts.append(f"p values are two-sided and Holm-adjusted ({names}).")
+    if any(each.has_two_repeats for each in chain(*comparison.contrasts.values())):
+        parts.append("No p is drawn where there are only two repeats.")
     if any(test.confounded for test in tests):
         parts.append(f"† Confounded with {grouping.block_words}.")
     return " ".join(parts)

@@ -1,65 +1,60 @@
 """Ring width against ring number, in a panel for each place of the main figure."""
 
-from collections import defaultdict
+from __future__ import annotations
 
-from swarm_assets.compare.groups import Grouping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from swarm_assets.compare.groups import Grouping, Sample
 from swarm_assets.compare.measures import find_measure
-from swarm_assets.report.figures.dots import Look, draw_sample, highest
-from swarm_assets.report.figures.svg import PAGE_WIDTH, Axes, Canvas, Figure, evenly, shorten, ticks
+from swarm_assets.plates.quantities import LengthUnit
+from swarm_assets.report.figures import figure
+from swarm_assets.report.figures.dots import Look, draw_samples
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Page
 
 MAX_PANELS = 12
+MAX_DOTTED_PLATES = 400
 _MAX_RINGS = 20
-_MAX_DOTTED_PLATES = 400
 
 
-def ring_figure(grouping: Grouping, length_unit: str) -> Figure | None:
-    look, canvas = Look.of(grouping), Canvas()
-    most = max(point.plate["ring_count"] for point in grouping.points)
-    by_ring = {
-        ring: [
-            group.sample(find_measure(f"ring_{ring}_width", length_unit))
-            for group in grouping.groups
-        ]
-        for ring in range(1, min(most, _MAX_RINGS) + 1)
-    }
-    drawn = [(ring, sample) for ring, samples in by_ring.items() for sample in samples if sample.n]
+def ring_figure(grouping: Grouping, length_unit: LengthUnit) -> figure.Figure | None:
+    look = Look.of(grouping)
+    widths = {at: find_measure(f"ring_{at}_width", length_unit) for at in range(1, _MAX_RINGS + 1)}
+    drawn = [
+        (ring, sample)
+        for ring, width in widths.items()
+        if width.name in grouping.points.columns
+        for sample in grouping.samples(width)
+        if sample.n
+    ]
     if not drawn or len(look.places) > MAX_PANELS:
         return None
-    rings = max(ring for ring, _ in drawn)
-    values = ticks(0, max(highest(sample) for _, sample in drawn))
-    order = list(look.colours)
-    across = evenly(len(look.places), min(4, 44 // (rings * len(order))))
-    width = min(PAGE_WIDTH / across, 70 + 30 * rings * len(order))
-    dots = len(grouping.points) <= _MAX_DOTTED_PLATES
-    end = 0.0
-    for number, place in enumerate(look.places):
-        row, column = divmod(number, across)
-        left = (PAGE_WIDTH - across * width) / 2 + column * width + 32
-        axes = Axes(
-            canvas, left, 16 + row * 142, width - 38, 96, (0.4, rings + 0.6), (0, values[-1])
-        )
-        axes.y_axis(values, "" if column else f"Ring width ({length_unit})")
-        title = shorten(place, axes.width)
-        canvas.text(left + axes.width / 2, axes.top - 6, title, "middle", font_weight="bold")
-        slot = min(0.8 * axes.width / (rings + 0.2) / len(order), 20)
-        placed = [
-            (axes.x(ring) + slot * (order.index(look.labels(s)[1]) - (len(order) - 1) / 2), s)
-            for ring, s in drawn
-            if look.labels(s)[0] == place
-        ]
-        curves = defaultdict(list)
-        for x, sample in placed:
-            curves[look.labels(sample)[1]].append((x, axes.y(sample.mean or 0)))
-        for label, curve in curves.items():
-            canvas.line(curve, look.colours[label], 0.8, stroke_opacity=0.55)
-        for x, sample in placed:
-            draw_sample(axes, look, sample, x, 0.42 * slot, dots=dots)
-        end = axes.x_axis([(ring, str(ring)) for ring in range(1, rings + 1)], "Ring")
-    title = "Ring widths by ring"
-    caption = (
-        "Mean width of each complete ring, numbered outwards from the inoculum. "
-        + ("Each dot is one plate; black lines are mean ± SD." if dots else "Mean ± SD of plates.")
-        + " Rings that meet the rim or go only part of the way round are left out."
+    plates = grouping.points.height <= MAX_DOTTED_PLATES
+    return figure.Figure(
+        "ring widths",
+        "Ring widths by ring",
+        "Mean width of each complete ring, numbered outwards from the inoculum."
+        f" {look.explain_dots(plates=plates)} Rings that meet the rim or go only part of the way"
+        " round are left out.",
+        partial(_draw, look, drawn, length_unit, plates),
+        [look, length_unit, [(r, look.labels(s)) for r, s in drawn], *(s.points for _, s in drawn)],
     )
-    height = look.draw_key(canvas, end, bounds=False, shapes=dots)
-    return Figure("ring widths", title, caption, canvas.svg(height, title))
+
+
+def _draw(look: Look, drawn: list[tuple[int, Sample]], unit: str, plates: bool, page: Page) -> None:
+    rings, top = drawn[-1][0], 1.08 * max(look.highest(sample) for _, sample in drawn)
+    columns = rings * len(look.colours)
+    across = max(figure.evenly(len(look.places), min(4, 44 // columns)), 510 // (70 + 30 * columns))
+    slot = 0.8 / len(look.colours)
+    panels = figure.panels(
+        page, len(look.places), across, 2, xlim=(0.4, rings + 0.6), ylim=(0, top)
+    )
+    for at, (axes, place) in enumerate(zip(panels, look.places, strict=True)):
+        axes.set_title(figure.shorten(place, figure.size_pt(axes)[0]), weight="bold")
+        axes.set(xticks=range(1, rings + 1), xlabel="Ring")
+        axes.set_ylabel("" if at % across else f"Ring width ({unit})")
+        placed = [(r + slot * look.offset(s), s) for r, s in drawn if look.labels(s)[0] == place]
+        draw_samples(axes, look, placed, slot, joined=True, plates=plates)
+    figure.draw_key(page, look.key(bounds=False))

@@ -1,102 +1,82 @@
-"""Colony radius by direction, as the plates lay in the scanner."""
+"""Colony radius by direction, as the plates lay in the picture."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
 from swarm_assets.compare.groups import Grouping
+from swarm_assets.house_style.figures import GREY
+from swarm_assets.plates.quantities import LengthUnit
+from swarm_assets.report.figures import figure
 from swarm_assets.report.figures.dots import Look
-from swarm_assets.report.figures.rings import MAX_PANELS
-from swarm_assets.report.figures.svg import (
-    GREY,
-    PAGE_WIDTH,
-    RULE,
-    XY,
-    Canvas,
-    Figure,
-    shorten,
-    ticks,
-)
+from swarm_assets.report.figures.rings import MAX_DOTTED_PLATES, MAX_PANELS
 
-_MAX_OUTLINED_PLATES = 400
-_RADIUS = 48.0
-
-
-class Sectors(NamedTuple):
-    """One plate's sectors, in order of direction."""
-
-    direction_deg: Sequence[float]
-    radius: Sequence[float]
-    reached_rim: Sequence[bool]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Page
 
 
 def sector_figure(
-    grouping: Grouping, sectors: Mapping[str, Sectors], length_unit: str
-) -> Figure | None:
-    """`sectors` is by `plate_id`."""
-    look, canvas = Look.of(grouping), Canvas()
-    found = {
-        group: [
-            sectors[p.plate["plate_id"]] for p in group.points if p.plate["plate_id"] in sectors
-        ]
-        for group in grouping.groups
-    }
-    reach = max((max(plate.radius) for plates in found.values() for plate in plates), default=0)
-    if not reach or len(look.places) > MAX_PANELS:
-        return None
-    circles = [value for value in ticks(0, reach)[1:] if value <= 1.05 * reach]
-    scale, across = _RADIUS / (1.05 * reach), min(len(look.places), 4)
-    outlined = len(grouping.points) <= _MAX_OUTLINED_PLATES
-    bounds = False
-    for number, place in enumerate(look.places):
-        row, column = divmod(number, across)
-        centre = (PAGE_WIDTH / 2 + (column - (across - 1) / 2) * PAGE_WIDTH / 4, 70 + row * 130)
-        canvas.text(centre[0], centre[1] - 61, shorten(place, 120), "middle", font_weight="bold")
-        _grid(canvas, centre, circles, scale)
-        groups = [
-            (g, plates) for g, plates in found.items() if plates and look.labels(g)[0] == place
-        ]
-        for group, plates in groups if outlined else ():
-            for plate in plates:
-                corners = _corners(centre, plate.direction_deg, np.multiply(plate.radius, scale))
-                canvas.line([*corners, corners[0]], look.colour(group), 0.4, stroke_opacity=0.45)
-        for group, plates in groups:
-            mean = np.mean([plate.radius for plate in plates], axis=0) * scale
-            corners = _corners(centre, plates[0].direction_deg, mean)
-            canvas.line([*corners, corners[0]], look.colour(group), 1.2)
-            at_rim = np.any([plate.reached_rim for plate in plates], axis=0)
-            bounds |= bool(at_rim.any())
-            for corner, hollow in zip(corners, at_rim, strict=True):
-                canvas.marker(corner, look.colour(group), radius=1.9, hollow=bool(hollow))
-    title = "Radius by direction"
-    caption = (
-        "Distance from the inoculum to the colony's edge in eight sectors, as the plates lay in the"
-        f" scanner. Circles are {circles[0]:g} {length_unit} apart. Thick lines are group means"
-        + ("; thin lines are plates." if outlined else ".")
-        + " Open dots mark sectors in which a colony reached the rim." * bounds
-    )
-    height = look.draw_key(canvas, centre[1] + _RADIUS + 10, bounds=bounds, shapes=False)
-    return Figure("sectors", title, caption, canvas.svg(height, title))
-
-
-def _grid(canvas: Canvas, centre: XY, circles: list[float], scale: float) -> None:
-    x, y = centre
-    for value in circles:
-        canvas.add(
-            "circle", cx=x, cy=y, r=value * scale, fill="none", stroke=RULE, stroke_width=0.4
+    grouping: Grouping, sectors: pl.DataFrame, unit: LengthUnit
+) -> figure.Figure | None:
+    """`sectors` are rows of that table."""
+    look = Look.of(grouping)
+    rows = (
+        grouping.points.select("group", "plate_id", "colony")
+        .join(sectors, ["plate_id", "colony"])
+        .select(
+            "group",
+            "plate_id",
+            "colony",
+            "direction_deg",
+            "reached_rim",
+            radius=f"mean_radius_{unit}",
         )
-    spokes = (0, 90, 180, 270)
-    ends = _corners(centre, spokes, [_RADIUS] * 4)
-    labels = _corners(centre, spokes, [_RADIUS + 6, _RADIUS + 5, _RADIUS + 8, _RADIUS + 5])
-    for degrees, end, at in zip(spokes, ends, labels, strict=True):
-        canvas.line([centre, end], RULE, 0.4)
-        canvas.text(at[0], at[1] + 2, f"{degrees}°", "middle", font_size=6, fill=GREY)
+        .drop_nulls("radius")
+        .sort("group", "plate_id", "colony", "direction_deg")
+    )
+    if not rows["radius"].max() or len(look.places) > MAX_PANELS:
+        return None
+    outlined = grouping.points.height <= MAX_DOTTED_PLATES
+    return figure.Figure(
+        "sectors",
+        "Radius by direction",
+        f"Distance from the inoculum to the colony's edge, in {unit}, in eight sectors as the"
+        " plates lay in the picture. Thick lines are group means"
+        + (f"; thin lines are {grouping.subjects}." if outlined else ".")
+        + " Open dots mark sectors in which a colony reached the rim." * rows["reached_rim"].any(),
+        partial(_draw, look, rows, outlined),
+        [look, list(map(look.labels, grouping.groups)), rows],
+    )
 
 
-def _corners(centre: XY, direction_deg: Sequence[float], radii: Iterable[float]) -> list[XY]:
-    return [
-        (centre[0] + radius * math.cos(angle), centre[1] + radius * math.sin(angle))
-        for angle, radius in zip(map(math.radians, direction_deg), radii, strict=True)
-    ]
+def _draw(look: Look, rows: pl.DataFrame, outlined: bool, page: Page) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    found = figure.panels(page, len(look.places), 4, 1.8, projection="polar", theta_direction=-1)
+    panels = dict(zip(look.places, found, strict=True))
+    for (at,), part in rows.partition_by("group", as_dict=True).items():
+        group = look.grouping.groups[at]
+        axes, colour = panels[look.labels(group)[0]], look.colour(group)
+        outlines = part.partition_by("plate_id", "colony") if outlined else []
+        mean = part.group_by("direction_deg").agg(pl.mean("radius"), pl.any("reached_rim"))
+        mean = mean.sort("direction_deg")
+        for line, width, alpha in [*((each, 0.4, 0.45) for each in outlines), (mean, 1.2, 1)]:
+            degrees, radii = (
+                line.select("direction_deg", "radius").to_numpy()[[*range(len(line)), 0]].T
+            )
+            axes.plot(np.radians(degrees), radii, color=colour, lw=width, alpha=alpha)
+        faces = np.where(mean["reached_rim"], "white", colour)
+        axes.scatter(np.radians(degrees[:-1]), radii[:-1], 10, faces, ec=colour, lw=0.6, zorder=3)
+    for place, axes in panels.items():
+        axes.set_title(figure.shorten(place, 120), weight="bold")
+        axes.set(
+            ylim=(0, 1.08 * rows["radius"].to_numpy().max()), xticks=np.radians([0, 90, 180, 270])
+        )
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], prune="lower"))
+        axes.tick_params(labelsize=6, labelcolor=GREY, pad=-2)
+        axes.spines["polar"].set_visible(False)
+    figure.draw_key(page, look.key(bounds=rows["reached_rim"].any(), shapes=False))
