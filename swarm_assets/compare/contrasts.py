@@ -133,7 +133,11 @@ class _Tester:
     def across(self, points: Array, unit: str, words: str, effects: list[float]) -> Test | None:
         """Each `unit` as one n, if there are enough. `effects` are of those with two groups."""
         if len(effects) > 1:
-            name = "paired t on the means" if self.kind == "difference" else "t test on the slope"
+            name = (
+                "paired t on the means"
+                if self.kind == "difference"
+                else "one-sample t on the slope"
+            )
             tested = int(_shared(points, unit).sum())
             estimate = estimates.mean_effect(np.array(effects))
             return Test(estimate, words, f"{name} of each {words}", tested)

@@ -15,7 +15,7 @@ from swarm_assets.compare.numbers import show_number, show_p
 from swarm_assets.compare.study import Study
 from swarm_assets.measuring.samples import list_by_kind
 
-_MAX_REPEATS_SHOWN = 4
+_MAX_REPEATS_SHOWN = 6
 _NAMED_AT_MOST = 200
 _KINETICS = ("lag", "speed", "period", "swarming", "consolidation", "time_to_cover")
 
@@ -99,10 +99,17 @@ def _summary_table(comparison: Comparison, measure: Measure) -> TextTable:
 def _repeat_table(grouping: Grouping, contrasts: list[Contrast]) -> TextTable:
     rows = []
     for contrast, like in zip(contrasts, _sizes(contrasts), strict=True):
-        own = {name: show_effect(effect, like) for name, effect in contrast.each_repeat.items()}
+        # With more repeats, the interval that counts is the one among them.
+        few = len(contrast.each_repeat) <= 2
+        own = {
+            name: show_effect(effect, like) if few else show_number(effect.value, like)
+            for name, effect in contrast.each_repeat.items()
+        }
         rows.append(_labels(grouping, contrast) + [own.get(at, "–") for at in grouping.repeats])
     labels = _label_header(grouping)
-    title = f"Each {grouping.block_words} by itself: estimate (95% CI)"
+    title = f"Each {grouping.block_words} by itself" + " (95% CI)" * any(
+        len(each.each_repeat) <= 2 for each in contrasts
+    )
     return TextTable(title, labels + grouping.repeats, rows, len(labels))
 
 

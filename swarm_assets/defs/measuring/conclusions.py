@@ -68,7 +68,7 @@ def comparisons(
     """The tests that `swarm compare` has saved in the experiment's settings, on today's numbers."""
     rows, faults = update_comparisons(data.folder, data.experiment(context.partition_key))
     confounded = sum(row["confounded"] for row in rows)
-    changes = "\n".join(changed_p_values(lab.folder, context.partition_key, telling=False))
+    changes = "\n".join(changed_p_values(data.folder, context.partition_key, telling=False))
     yield dg.MaterializeResult(
         metadata={"dagster/row_count": len(rows), "confounded": confounded, "changed": changes}
     )
