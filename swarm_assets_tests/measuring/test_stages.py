@@ -1,5 +1,6 @@
 import csv
 import math
+import re
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -132,3 +133,12 @@ def test_only_files_that_we_wrote_are_removed(measured, swarm):
 
 def test_the_page_of_columns_is_the_one_that_the_tables_write():
     assert (Path(__file__).parents[2] / "docs" / "columns.md").read_text("utf-8") == columns_page()
+
+
+def test_the_code_map_names_only_files_that_exist():
+    page = (Path(__file__).parents[2] / "docs" / "code-map.md").read_text("utf-8")
+    named = set(re.findall(r"`([\w/]+(?:/|\.py))`", page)) - {"swarm_assets/"}
+    assert len(named) > 30
+    assert [
+        path for path in named if not (Path(swarm_assets.__file__).parent / path).exists()
+    ] == []
