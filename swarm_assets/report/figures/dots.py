@@ -70,7 +70,10 @@ class Look:
     def key(self, *, bounds: bool, shapes: bool = True) -> dict[str, dict[str, Any]]:
         items = swatches(self.colours)
         if shapes:
-            items |= {name: {"marker": m, "color": GREY} for name, m in self.markers.items()}
+            words = self.grouping.block_words
+            for name, marker in self.markers.items():
+                label = name if words.lower() in name.lower() else f"{words} {name}"
+                items[label] = {"marker": marker, "color": GREY}
         if bounds:
             label = f"at {self.grouping.limit}: a lower bound"
             items[label] = {"marker": "o", "color": GREY, "mfc": "white"}

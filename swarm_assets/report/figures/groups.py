@@ -161,7 +161,7 @@ def _lay_out(axes: Axes, look: Look, samples: list[Sample]) -> tuple[dict[Sample
     slot = 0.8 * gap / len(look.colours)
     if by.numeric and len(places) > 2 and len(look.colours) > 1:
         # Close to their dose, so that the curves are not read as shifted.
-        slot = min(slot, 0.09 * (places[-1] - places[0]))
+        slot = min(slot, 0.15 * (places[-1] - places[0]))
     axes.set_xlim(places[0] - 0.55 * gap, places[-1] + 0.55 * gap)
     figure.name_places(axes, places, texts, label)
     middles = dict(zip(look.places, places, strict=True))
