@@ -7,13 +7,13 @@ from itertools import combinations
 import polars as pl
 
 from swarm_assets.compare.contrasts import Contrast, contrast
-from swarm_assets.compare.design import conditions_of_interest
+from swarm_assets.compare.design import REPLICATE, conditions_of_interest
 from swarm_assets.compare.estimates import Estimate, holm
-from swarm_assets.compare.groups import DOUBTFUL, Grouping, Sample, group_study
+from swarm_assets.compare.groups import Grouping, Sample, group_study
 from swarm_assets.compare.measures import Measure
 from swarm_assets.compare.numbers import show_number, show_p
 from swarm_assets.compare.request import Request, saved_requests
-from swarm_assets.compare.study import Study, given
+from swarm_assets.compare.study import DOUBTFUL, Study, given
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.sheets.conditions import Condition
@@ -54,7 +54,7 @@ def compare(study: Study, request: Request) -> Comparison:
     comparison = describe(study, request)
     _check(comparison.grouping)
     _add_tests(comparison)
-    if any(group.held_back for group in comparison.grouping.groups):
+    if comparison.grouping.holds_back:
         with_doubtful = describe(study, replace(request, with_doubtful=True))
         _add_tests(with_doubtful)
         for measure, contrasts in comparison.contrasts.items():
@@ -139,7 +139,11 @@ def _verdict(result: Contrast) -> int:
 
 
 def _what_leaving_out_did(grouping: Grouping, ours: Contrast, theirs: Contrast) -> list[str]:
-    emptied = [grouping.show_group(s) for s in ours.samples if s.held_back and not s.n]
+    emptied = [
+        grouping.show_group(a)
+        for a, b in zip(ours.samples, theirs.samples, strict=True)
+        if b.n and not a.n
+    ]
     if not emptied and _verdict(ours) == _verdict(theirs):
         return []
     what = f"empties {'; '.join(emptied)}" if emptied else "changes the verdict"
@@ -200,9 +204,9 @@ def _notes(study: Study, grouping: Grouping) -> list[str]:
         notes.append(f"Each {grouping.subject} of a time-lapse counts once, at {when}.")
         if grouping.hours is None and points["step"].n_unique() > 1:
             notes.append("The series differ in length and have no times, so their ages may differ.")
-    if held_back := sum(len(group.held_back) for group in grouping.groups):
+    if grouping.holds_back:
         notes.append(
-            f"Flagged {subjects} that nobody has accepted ({held_back}) are left out. Check them in"
+            f"Flagged {subjects} that nobody has accepted are left out. Check them in"
             " `swarm review`, or put them back with --with-doubtful."
         )
     if flagged := points.filter(DOUBTFUL).height:
@@ -224,7 +228,10 @@ def _repeats_note(grouping: Grouping) -> str:
     if not request.by or grouping.points.is_empty():
         return ""
     if grouping.by_repeats:
-        return f"The unit is the biological repeat, from the column {words}."
+        note = f"The unit is the biological repeat, from the column {words}."
+        if REPLICATE.fullmatch(grouping.blocks[0].name):
+            note += " If those are plates of one day, the result describes that day alone."
+        return note
     if len(grouping.repeats) > 1 or request.block == ():
         return "The repeat is not the unit, as asked, so p says nothing about another day."
     if words:

@@ -19,7 +19,7 @@ def _names(pattern: str) -> re.Pattern[str]:
 _BIOLOGICAL = _names(r"bio(logical)?_?rep(licate|eat)?")
 _DAY = _names(r"(\w+_)?(day|date)|date_\w+")
 _BATCH = _names(r"block|batch|run|experiment|culture|repeat|trial")
-_REPLICATE = _names(r"rep|replicate")
+REPLICATE = _names(r"rep|replicate")
 _PAIR = _names(r"pair")
 _LABEL = _names(
     r"(\w+_)?(plate|dish|series|notes?|comments?|remarks?|id|label|sample|rep|replicate|n)"
@@ -59,7 +59,7 @@ def repeat_columns(study: Study, request: Request, taken: set[Condition]) -> tup
     ]
     # Within a day or a culture a replicate is technical. Joining experiments says nothing of it.
     if all(column.name == "experiment" for column in found):
-        found += _named(study, _REPLICATE)
+        found += _named(study, REPLICATE)
     free = [column for column in found if column not in taken]
     # A column with one value still shows that there is one repeat.
     return tuple((_varying(study, free) or free)[:1])
@@ -69,7 +69,7 @@ def pair_column(study: Study, request: Request, taken: set[Condition]) -> Condit
     """The column that matches plates with one another within a repeat."""
     if request.block is not None:
         return None
-    found = _named(study, _PAIR, *[_REPLICATE] * (request.test == "paired"))
+    found = _named(study, _PAIR, *[REPLICATE] * (request.test == "paired"))
     return next((column for column in _varying(study, found) if column not in taken), None)
 
 

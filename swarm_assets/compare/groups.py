@@ -11,7 +11,7 @@ from swarm_assets.arrays import FloatArray
 from swarm_assets.compare import design
 from swarm_assets.compare.measures import Measure, default_measures, find_measure
 from swarm_assets.compare.request import Request
-from swarm_assets.compare.study import Study, frames_at, given
+from swarm_assets.compare.study import DOUBTFUL, Study, frames_at, given
 from swarm_assets.errors import UserError
 from swarm_assets.sheets import cells
 from swarm_assets.sheets.conditions import Condition, Value
@@ -19,7 +19,6 @@ from swarm_assets.sheets.units import conversion
 
 _CONTROLS = re.compile(r"wt|wild.?type|control|ctrl|untreated|vehicle|none|parent(al)?", re.I)
 ALL_PLATES = Condition("", "")
-DOUBTFUL = pl.col("status") == "review"
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +100,12 @@ class Grouping:
     def by_repeats(self) -> bool:
         return self.request.unit == "repeat" and len(self.repeats) > 1
 
+    @property
+    def holds_back(self) -> bool:
+        """Whether --with-doubtful would add anything."""
+        kinetic = any(m.kinetic for m in self.measures) and self.points["doubtful_series"].any()
+        return any(g.held_back for g in self.groups) or (kinetic and not self.request.with_doubtful)
+
     def show_stratum(self, stratum: tuple[Value, ...]) -> str:
         return ", ".join(show_level(*pair) for pair in zip(self.within, stratum, strict=True))
 
@@ -118,6 +123,9 @@ class Grouping:
             "no complete ring" if "ring_" in measure.name else "not known": pl.lit(True),
         }
         reasons = {why: measured.is_null() & holds for why, holds in reasons.items()}
+        if measure.kinetic and not self.request.with_doubtful:
+            value = measured = pl.when(~pl.col("doubtful_series")).then(measured)
+            reasons["rests on flagged frames that nobody has accepted"] = measured.is_null()
         if measure.relative:
             is_control = pl.col(given(self.by.name)) == self.control
             apart = ["repeat", *(given(column.name) for column in self.within)]

@@ -17,7 +17,8 @@ _DECLARED = [d for holder in (Features, Kinetics) for d in declared_in(holder) i
 class Measure:
     """`name` is the column. If `bounded`, a colony at the rim gives only a lower bound.
 
-    A `relative` measure is given as a percentage of the control's.
+    A `relative` measure is given as a percentage of the control's. A `kinetic` one is fitted to
+    all the frames of a series.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Measure:
     unit: str
     bounded: bool
     whole: bool
+    kinetic: bool
     relative: bool = False
 
     @property
@@ -44,7 +46,12 @@ def find_measure(name: str, length_unit: LengthUnit) -> Measure:
         if unit := (units | {each.stem: length_unit}).get(name):
             words, symbol = each.quantity.words, each.quantity.unit.symbol(unit)
             return Measure(
-                each.column(unit), words, symbol, each.quantity.bounded, each.kind is int
+                each.column(unit),
+                words,
+                symbol,
+                each.quantity.bounded,
+                each.kind is int,
+                each in declared_in(Kinetics),
             )
     names = ", ".join([*(each.stem for each in _DECLARED), "ring_1_width", "ring_2_width"])
     raise UserError(f"“{name}” is not a measure. Choose from {names}, and so on.")

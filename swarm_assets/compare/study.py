@@ -18,6 +18,8 @@ from swarm_assets.store.database import Table, connect, table_names
 from swarm_assets.store.folder import DataFolder
 
 EXPERIMENT = Condition("experiment", "experiment")
+# Accepting a plate in review clears its flags.
+DOUBTFUL = pl.col("status") == "review"
 _OF_FRAME = ["plate_id", "colony"]
 _TYPES = {
     "VARCHAR": pl.String,
@@ -40,7 +42,8 @@ class Study:
     Rows are in the order of their `name`, which is that of the `dish` or colony, and then of
     time. Beside the published columns they have the conditions (see `given`), the kinetics, and
     `ring_N_width_px` and `_cm` for complete rings. A dish that never has several colonies is its
-    own colony 1. `passed_over` pairs a reason with each file or dish that has no row.
+    own colony 1. Growth is `cut_short` by the rim or a neighbour, and a `doubtful_series` has a
+    flagged frame. `passed_over` pairs a reason with each file or dish that has no row.
     """
 
     experiments: tuple[str, ...]
@@ -156,6 +159,9 @@ def assemble_study(
             .with_columns(pl.col(list(types)).drop_nulls().first().over("name"))
             .with_columns(cut_short=pl.any_horizontal("^(reached_rim|touches_neighbour)$"))
             .with_columns(pl.col("cut_short").fill_null(False))
+            .with_columns(
+                doubtful_series=(DOUBTFUL & pl.col("excluded").is_null()).any().over("name")
+            )
         )
 
     rejected = read(tables.REJECTED_FILES).sort("file")["file"]

@@ -8,8 +8,7 @@ from itertools import chain
 import polars as pl
 
 from swarm_assets.compare.comparison import Comparison
-from swarm_assets.compare.groups import DOUBTFUL
-from swarm_assets.compare.study import Study
+from swarm_assets.compare.study import DOUBTFUL, Study
 from swarm_assets.measuring.experiments import Experiment
 
 _PACKAGES = ("swarm_assets", "numpy", "scipy", "opencv-python-headless", "onnxruntime", "duckdb")
@@ -124,5 +123,7 @@ def _tests(comparison: Comparison) -> Iterator[str]:
         yield f"Some groups share no {grouping.block_words}."
     if count := sum(len(group.held_back) for group in grouping.groups):
         yield f"Flagged {grouping.subjects} (n = {count}) were left out."
+    if grouping.holds_back and any(measure.kinetic for measure in grouping.measures):
+        yield "Kinetics were compared only for series with no flagged frame."
     if count := grouping.points.filter(DOUBTFUL).height:
         yield f"Flagged {grouping.subjects} (n = {count}) were used unchecked."

@@ -181,6 +181,18 @@ def test_a_series_counts_once_and_at_the_same_time_as_the_others():
         rows(made_up, "hours")
 
 
+def test_kinetics_that_rest_on_a_flagged_frame_are_left_out():
+    lags = {10: 1, 11: 2, 12: 9, 20: 5, 21: 6}
+    films = [film([1, area], [0, 8], strain="ab"[area >= 20]) for area in lags]
+    films[2][0][0]["status"] = "review"
+    fits = [{"series": f"film to {a}", "position": 1, "colony": 1, "lag_h": lags[a]} for a in lags]
+    made_up = study(*films, kinetics=fits)
+    area, lag = rows(made_up, measures=("colony_area", "lag"))
+    assert (area["n_a"], lag["n_a"], lag["mean_a"]) == (3, 2, 1.5)
+    assert lag["left_out"].startswith("film to 12 (Lag: rests on flagged frames")
+    assert "changes the verdict" in lag["notes"]
+
+
 def test_different_models_are_not_compared_silently():
     made_up = study(dishes([1, 2], strain="a"), dishes([3, 4], {"model": "other"}, strain="b"))
     with pytest.raises(UserError, match=r"different models \(classical, other\)"):

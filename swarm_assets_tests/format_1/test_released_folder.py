@@ -3,6 +3,7 @@
 import duckdb
 import pytest
 
+from swarm_assets.compare.numbers import show_p
 from swarm_assets.store.database import select
 from swarm_assets_tests.store.test_database import DUCKDB_1_0, storage_number
 
@@ -84,6 +85,18 @@ def test_the_saved_comparison_is_made_again(upgraded):
 
 def test_the_database_is_converted_for_duckdb_1(released, upgraded):
     assert storage_number(released) > storage_number(upgraded[0]) == DUCKDB_1_0
+
+
+def test_a_p_that_changes_is_told_once_with_both_values(unpack, swarm):
+    folder = unpack()
+
+    def p():
+        return show_p(select(folder, "comparisons", measure="colony_area_cm2")[0]["p"])
+
+    before, first, second = p(), *(swarm(folder, "measure", "strains").output for _ in range(2))
+    assert before != p()
+    assert f"colony_area_cm2, mutant − WT: from {before} to {p()}." in first
+    assert "p has changed" not in second
 
 
 def test_nothing_of_the_user_s_is_changed_or_orphaned(upgraded, swarm):

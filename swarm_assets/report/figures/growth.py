@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from swarm_assets.compare.groups import DOUBTFUL, Grouping, level_order, show_level
+from swarm_assets.compare.groups import Grouping, level_order, show_level
 from swarm_assets.compare.measures import Measure, find_measure, size_measure
-from swarm_assets.compare.study import Study, given
+from swarm_assets.compare.study import DOUBTFUL, Study, given
 from swarm_assets.house_style.figures import COLOURS, GREY
 from swarm_assets.report.figures import figure
 
@@ -125,7 +125,7 @@ def kymograph_figure(
         "Kymographs",
         "Mean grey level at each distance from the inoculum over time, with the contrast stretched"
         " for each colony. The line is its mean radius, dashed where that is a lower bound."
-        + " The bar above shows the phases." * bool(phases.height)
+        + " The bar above shows the phases; grey is the lag." * bool(phases.height)
         + f" The first {_MAX_KYMOGRAPHS} are shown." * (every["name"].n_unique() > _MAX_KYMOGRAPHS),
         partial(_draw_kymographs, frames, phases, x_label, unit),
         [frames, phases, x_label, unit],
