@@ -64,15 +64,15 @@ def train(recipe: str, workers: int | None, folder: DataFolder, **options: Any) 
     """
     extras.require("train", "Training a plate model")
     from swarm_assets.defs.resources import Workers
-    from swarm_assets.defs.running import metadata_of, run_job
+    from swarm_assets.defs.running import run_job
+    from swarm_assets.defs.training.finetune import run_recipe
     from swarm_assets.measuring.experiments import choose_experiment, experiment_ids
 
     config, pool = _config(recipe, options), Workers(count=workers)
     if getattr(config, "cycle", None) == 1:
         for name in config.experiments or experiment_ids(folder):
             run_job(folder, "annotate", partition=choose_experiment(folder, name).id, workers=pool)
-    result = run_job(folder, f"train_{recipe}", config={recipe: config}, workers=pool)
-    metadata = metadata_of(result, recipe)
+    metadata = run_recipe(folder, recipe, config, pool)
     if "table" in metadata:
         print_table(metadata["table"])
         click.echo(f"The plot is {metadata['file']}, with an SVG and the table beside it.")
@@ -92,10 +92,13 @@ def suggest(workers: int | None, folder: DataFolder, **options: Any) -> None:
     from swarm_assets.defs.resources import Workers
     from swarm_assets.defs.running import metadata_of, run_job
     from swarm_assets.defs.training.labels import RefineConfig
+    from swarm_assets.measuring.experiments import experiment_ids
 
     config = {"masks_to_refine": RefineConfig(**options)}
     result = run_job(folder, "suggest", config=config, workers=Workers(count=workers))
     rows = metadata_of(result, "masks_to_refine")["plates"]
+    if not experiment_ids(folder):
+        raise UserError(f"{folder.root} has no plates yet. Run `swarm measure FOLDER` first.")
     if not rows:
         click.echo("Every plate has been corrected, accepted or excluded.")
         return
@@ -137,15 +140,15 @@ def _config(recipe: str, options: dict[str, Any]) -> Any:
 
 
 def _print_outcome(metadata: dict[str, Any]) -> None:
-    model, contest = metadata["model"], metadata["against the default"]
+    model, promotion = metadata["model"], metadata["against the default"]
     counts = ", ".join(f"{count} for {split}" for split, count in metadata["plates"].items())
     click.echo(f"Trained {model}. Plates: {counts}.")
     if scores := metadata["test scores"]:
         print_table([{"against the test labels": model} | scores])
-    if contest["before"]:
+    if promotion["before"]:
         heading = "against corrections"
-        before = {heading: contest["compared_with"]} | contest["before"]
-        print_table([before, {heading: model} | contest["after"]])
+        before = {heading: promotion["compared_with"]} | promotion["before"]
+        print_table([before, {heading: model} | promotion["after"]])
     if leaks := ", ".join(metadata["leaks"]):
         click.echo(f"Found to be one plate in two splits, and now put together: {leaks}")
     click.echo(metadata["verdict"])

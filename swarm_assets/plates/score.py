@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 
 from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.segmentation import Segmentation
 
 # Half a millimetre on a 92 mm dish.
 TOLERANCE_DISH_RADII = 0.5 / 46
@@ -30,7 +31,24 @@ def pixel_scores(found: BoolArray, truth: BoolArray) -> dict[str, float]:
 
 def boundary_f1(plate: Plate, found_px: FloatArray, truth_px: FloatArray) -> float:
     """F1 of the points of two sets of boundaries, matched within the tolerance."""
-    found, truth = (plate.points_px(radii)[np.isfinite(radii)] for radii in (found_px, truth_px))
+    return _f1(plate, _points_px(plate, found_px), _points_px(plate, truth_px))
+
+
+def dish_boundary_f1(plate: Plate, found: Segmentation, truth: Segmentation) -> float:
+    """The same over all of a dish's colonies, each traced about its own centre."""
+
+    def points_px(segmentation: Segmentation) -> FloatArray:
+        parts = [_points_px(p.alone(plate)[0], p.boundaries_px) for p in segmentation.parts]
+        return np.vstack([_points_px(plate, segmentation.boundaries_px), *parts])
+
+    return _f1(plate, points_px(found), points_px(truth))
+
+
+def _points_px(plate: Plate, radii_px: FloatArray) -> FloatArray:
+    return plate.points_px(radii_px)[np.isfinite(radii_px)]
+
+
+def _f1(plate: Plate, found: FloatArray, truth: FloatArray) -> float:
     if not (len(found) and len(truth)):
         return float(len(found) == len(truth))
     tolerance_px = TOLERANCE_DISH_RADII * plate.dish.outer_radius_px

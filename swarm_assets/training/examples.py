@@ -1,7 +1,7 @@
 """The plates that a model learns from and is tested on."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
 from swarm_assets.errors import UserError
@@ -41,12 +41,21 @@ class Example:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`leaks` names the plates that are, or until now were, in two splits."""
+    """`leaks` names the plates that are, or until now were, in two splits.
+
+    `held_out` is all of the test split, with the plates that this recipe cannot learn from.
+    """
 
     training: list[Example]
     validation: list[Example]
     test: list[Example]
     leaks: list[str]
+    held_out: list[Example]
+
+    def only(self, wanted: Callable[[StoredPlate], bool]) -> "Dataset":
+        kept = ([e for e in each if wanted(e.stored)] for each in self.by_split.values())
+        training, validation, test = kept
+        return replace(self, training=training, validation=validation, test=test)
 
     @property
     def by_split(self) -> dict[str, list[Example]]:
@@ -64,6 +73,12 @@ def corrected_parts(stored: StoredPlate) -> set[Part]:
     return {part for part in parts if getattr(stored.correction, part, None) is not None}
 
 
+def has_one_colony(stored: StoredPlate) -> bool:
+    """Or none. A polar image is about one centre, so only these can teach a polar network."""
+    found = stored.segmentation()
+    return found.countable and not found.parts
+
+
 def label_key(stored: StoredPlate) -> str:
     return key_of(stored.view_key, stored.correction and digest(stored.correction))
 
@@ -76,8 +91,6 @@ def plate_keys(stored: StoredPlate) -> tuple[str, ...]:
 
 def included_plates(folder: DataFolder, names: Sequence[str], pool: Pool) -> list[StoredPlate]:
     """The plates of the named experiments, or of all, but for those that a person excluded."""
-    if not experiment_ids(folder):
-        raise UserError(f"{folder.root} has no plates yet. Run `swarm measure FOLDER` first.")
     chosen = (choose_experiment(folder, name) for name in names or experiment_ids(folder))
     experiments = {experiment.id: experiment for experiment in chosen}.values()
     plates = [plate for each in experiments for plate in list_plates(folder, each, pool)]
@@ -95,7 +108,7 @@ def split_plates(folder: DataFolder, plates: Sequence[StoredPlate], pool: Pool) 
         examples[name].setdefault(label_key(plate), Example(plate, physical))
     training, validation, test = ([each[k] for k in sorted(each)] for each in examples.values())
     leaks = sorted({*splits.moved, *find_leaks(pictures, splits.names)})
-    return Dataset(training, validation, test, [plates[index].plate_id for index in leaks])
+    return Dataset(training, validation, test, [plates[index].plate_id for index in leaks], test)
 
 
 def each_plate(

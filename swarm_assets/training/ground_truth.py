@@ -18,10 +18,11 @@ from swarm_assets.plates.paper_inputs import (
 )
 from swarm_assets.store.workers import Pool
 from swarm_assets.training.examples import Part, corrected_parts, each_plate, label_key
+from swarm_assets.training.versions import training_version
 
 PREVIEW_SIZE = 250
-_KIND = "ground_truth"
-_VERDICTS = "ground_truth_verdicts"
+_KIND = f"labels-{training_version('ground_truth_masks')}"
+_VERDICTS = f"{_KIND}-verdicts"
 _VERMILION_BGR = np.array([0, 94, 213], np.uint8)
 
 
@@ -35,17 +36,15 @@ class Verdict:
 
 def update_ground_truth(plates: Sequence[StoredPlate], pool: Pool) -> dict[StoredPlate, Verdict]:
     """Label the plates that are new or changed."""
-    new = {label_key(p): p for p in plates if not p.caches.features.has(_VERDICTS, label_key(p))}
+    new = {label_key(p): p for p in plates if not p.caches.masks.has(_VERDICTS, label_key(p))}
     each_plate(pool, _label, list(new.values()), "Annotating")
-    known = {
-        plate: plate.caches.features.read_json(_VERDICTS, label_key(plate)) for plate in plates
-    }
+    known = {plate: plate.caches.masks.read_json(_VERDICTS, label_key(plate)) for plate in plates}
     return {plate: Verdict(**found) if found else _label(plate) for plate, found in known.items()}
 
 
 def load_pair(part: Part, stored: StoredPlate) -> tuple[ByteArray, BoolArray]:
     """The network's polar input for `part`, and the mask that it should give."""
-    arrays = stored.caches.features.read_arrays(_KIND, f"{label_key(stored)}-{part}")
+    arrays = stored.caches.masks.read_arrays(_KIND, f"{label_key(stored)}-{part}")
     if arrays is None:
         _label(stored)
         return load_pair(part, stored)
@@ -87,6 +86,6 @@ def _label(stored: StoredPlate) -> Verdict:
         ("boundaries", ring_input(plate), rings),
     ):
         arrays = {"image": image, "mask": np.packbits(mask, axis=1)}
-        stored.caches.features.write_arrays(_KIND, f"{key}-{part}", arrays)
-    stored.caches.features.write_json(_VERDICTS, key, asdict(verdict))
+        stored.caches.masks.write_arrays(_KIND, f"{key}-{part}", arrays)
+    stored.caches.masks.write_json(_VERDICTS, key, asdict(verdict))
     return verdict

@@ -1,42 +1,42 @@
 """Each plate model's way from a data folder to the registry, and perhaps to being the default."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 from torch import nn
 
+from swarm_assets.measuring.overlay import draw_pictures
 from swarm_assets.measuring.segmenters import TASK, find_plate_model
 from swarm_assets.models.export import onnx_bytes, weights_bytes
 from swarm_assets.models.paper.settings import PatchSettings, RingSettings
 from swarm_assets.models.pyfunc import ONNX_FILE, WEIGHTS_FILE
+from swarm_assets.plates.features import measure
 from swarm_assets.plates.paper_inputs import PAPER_SIZE
-from swarm_assets.plates.plate import Plate
-from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store.registry import Run
-from swarm_assets.training.contest import Contest, challenge_default
 from swarm_assets.training.examples import Dataset
+from swarm_assets.training.promotion import Promotion, promote_if_better
 from swarm_assets.training.trainer import Trainer, hooks, pairs
 
 EXAMPLE_OVERLAYS = 3
-Draw = Callable[[Plate, Segmentation], bytes]
 
 
 @dataclass(frozen=True)
 class Trained:
     """`test_scores` are the network's own, in polar pixels; `overlay` is a JPEG of its work."""
 
-    contest: Contest
+    promotion: Promotion
     run_id: str
     data: Dataset
     test_scores: dict[str, float]
     overlay: bytes
 
 
-def train_colony_patch_cnn(trainer: Trainer, settings: PatchSettings, draw: Draw) -> Trained:
+def train_colony_patch_cnn(trainer: Trainer, **options: Any) -> Trained:
     from swarm_assets.models.paper.patch_training import fusion_scores, train_patch_cnn
 
+    settings = PatchSettings(**options)
     data = trainer.cycle_dataset("colony", settings.cycle)
     training, validation, test = (pairs("colony", each) for each in data.by_split.values())
     with trainer.run("colony_patch_cnn", settings.model_dump(), data) as run:
@@ -47,12 +47,13 @@ def train_colony_patch_cnn(trainer: Trainer, settings: PatchSettings, draw: Draw
             run.log_metrics(_prefixed(f"test_{fusion}", scores))
         graph = onnx_bytes(model, torch.zeros(1, 1, PAPER_SIZE, PAPER_SIZE))
         network = _Network("colony_patch_cnn", model, graph, settings.model_dump())
-        return _finish(trainer, run, data, network, by_fusion[settings.fusion], draw)
+        return _finish(trainer, run, data, network, by_fusion[settings.fusion])
 
 
-def train_ring_unet(trainer: Trainer, settings: RingSettings, draw: Draw) -> Trained:
+def train_ring_unet(trainer: Trainer, **options: Any) -> Trained:
     from swarm_assets.models.paper import ring_training, ring_unet
 
+    settings = RingSettings(**options)
     ring_unet.starting_weights(settings.encoder, settings.weights)
     data = trainer.cycle_dataset("boundaries", settings.cycle)
     training, validation, test = (pairs("boundaries", each) for each in data.by_split.values())
@@ -63,16 +64,16 @@ def train_ring_unet(trainer: Trainer, settings: RingSettings, draw: Draw) -> Tra
         blank = torch.zeros(1, 1, settings.size, settings.size)
         graph = onnx_bytes(nn.Sequential(model, nn.Sigmoid()), blank)
         network = _Network("ring_unet", model, graph, settings.model_dump())
-        return _finish(trainer, run, data, network, scores, draw)
+        return _finish(trainer, run, data, network, scores)
 
 
 def train_plate_net(
-    trainer: Trainer, draw: Draw, *, epochs: int | None, steps: int | None, seed: int
+    trainer: Trainer, *, epochs: int | None, steps: int | None, seed: int
 ) -> Trained:
     """Fine-tune the bundled weights on the corrected plates."""
     from swarm_assets.models.plate_net import finetune, learn
 
-    data = trainer.corrected_dataset()
+    data = trainer.corrected_dataset(polar=True)
     epochs, steps = epochs or finetune.EPOCHS, steps or finetune.STEPS
     start = find_plate_model(trainer.folder.mlflow, "plate_net").name
     settings = {"epochs": epochs, "steps": steps, "seed": seed, "starting_weights": start}
@@ -87,7 +88,14 @@ def train_plate_net(
                 **extras,
             )
         network = _Network("plate_net", model, learn.as_onnx(model), settings)
-        return _finish(trainer, run, data, network, {}, draw)
+        return _finish(trainer, run, data, network, {})
+
+
+RECIPES: dict[str, Callable[..., Trained]] = {
+    "colony_patch_cnn": train_colony_patch_cnn,
+    "ring_unet": train_ring_unet,
+    "plate_net": train_plate_net,
+}
 
 
 @dataclass(frozen=True)
@@ -104,26 +112,26 @@ def _finish(
     data: Dataset,
     network: _Network,
     test_scores: dict[str, float],
-    draw: Draw,
 ) -> Trained:
     files = {WEIGHTS_FILE: weights_bytes(network.module), ONNX_FILE: network.onnx}
     registry = trainer.registry
     label = registry.register(
         run, network.recipe, files, task=TASK, scores=test_scores, details=network.settings
     ).label
-    contest = challenge_default(registry, label, data.test)
-    registry.add_scores(label, contest.after)
-    run.log_metrics(_prefixed("test", test_scores | contest.after))
-    run.log_metrics(_prefixed("default_test", contest.before))
-    registry.client.set_tag(run.id, "verdict", contest.verdict)
+    promotion = promote_if_better(registry, label, data.held_out)
+    registry.add_scores(label, promotion.after)
+    run.log_metrics(_prefixed("test", test_scores | promotion.after))
+    run.log_metrics(_prefixed("default_test", promotion.before))
+    registry.client.set_tag(run.id, "verdict", promotion.verdict)
 
     segment = find_plate_model(registry.root, label).segmenter()
     overlays = []
     for number, example in enumerate((data.test or data.training)[:EXAMPLE_OVERLAYS], 1):
         plate = example.stored.plate()
-        overlays.append(draw(plate, segment(plate)))
+        found = segment(replace(plate, growth=None))
+        overlays.append(draw_pictures(plate, found, measure(plate, found), 1)[0])
         (run.folder / f"example_{number}.jpg").write_bytes(overlays[-1])
-    return Trained(contest, run.id, data, test_scores, overlays[0])
+    return Trained(promotion, run.id, data, test_scores, overlays[0])
 
 
 def _prefixed(prefix: str, scores: Mapping[str, float]) -> dict[str, float]:

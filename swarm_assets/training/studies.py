@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from swarm_assets.errors import UserError
+from swarm_assets.errors import NothingToLearnError
 from swarm_assets.models.paper.patch_training import fusion_scores, train_patch_cnn
 from swarm_assets.models.paper.ring_training import ring_scores, train_ring_unet
 from swarm_assets.models.paper.ring_unet import starting_weights
@@ -76,7 +76,7 @@ def nested_subsets(data: Dataset, sizes: Sequence[int]) -> Iterator[tuple[int, D
 def _dataset(trainer: Trainer, part: Part, cycle: int) -> Dataset:
     data = trainer.cycle_dataset(part, cycle)
     if not (data.validation and data.test):
-        raise UserError(
+        raise NothingToLearnError(
             f"A study needs {part} masks of plates held out for validation and for testing, and "
             f"there are {len(data.validation)} and {len(data.test)}. Add or correct more plates."
         )

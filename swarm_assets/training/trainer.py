@@ -8,7 +8,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypedDict
 
-from swarm_assets.errors import UserError
+from swarm_assets.errors import NothingToLearnError
+from swarm_assets.measuring.experiments import experiment_ids
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.measuring.versions import code_version
 from swarm_assets.models.paper.pairs import Pairs
@@ -21,6 +22,7 @@ from swarm_assets.training.examples import (
     Example,
     Part,
     corrected_parts,
+    has_one_colony,
     included_plates,
     split_plates,
 )
@@ -46,15 +48,20 @@ class Trainer:
     def registry(self) -> Registry:
         return Registry(self.folder.mlflow)
 
-    def corrected_dataset(self) -> Dataset:
-        return self._split([plate for plate in self._plates if corrected_parts(plate)], "corrected")
+    def corrected_dataset(self, *, polar: bool) -> Dataset:
+        """The plates that a person corrected or accepted; `polar` takes those of one colony."""
+        plates = [plate for plate in self._plates if corrected_parts(plate)]
+        if polar:
+            return self._split(list(filter(has_one_colony, plates)), "of one colony, corrected")
+        return self._split([p for p in plates if p.segmentation().countable], "corrected")
 
     def cycle_dataset(self, part: Part, cycle: int) -> Dataset:
         """Cycle 1 has every plate whose label for `part` is usable, and cycle 2 the corrected."""
         plates = [plate for plate in self._plates if cycle == 1 or part in corrected_parts(plate)]
-        verdicts = update_ground_truth(plates, self.pool)
-        usable = [plate for plate in plates if getattr(verdicts[plate], part)]
-        return self._split(usable, f"with {'usable' if cycle == 1 else 'corrected'} {part} masks")
+        verdicts = update_ground_truth(list(filter(has_one_colony, plates)), self.pool)
+        usable = [plate for plate, verdict in verdicts.items() if getattr(verdict, part)]
+        labels = "usable" if cycle == 1 else "corrected"
+        return self._split(usable, f"of one colony with {labels} {part} masks")
 
     @contextmanager
     def run(self, recipe: str, settings: Mapping[str, Any], data: Dataset) -> Iterator[Run]:
@@ -68,20 +75,31 @@ class Trainer:
 
     @cached_property
     def _plates(self) -> list[StoredPlate]:
+        if not experiment_ids(self.folder):
+            raise NothingToLearnError(
+                f"{self.folder.root} has no plates yet. Run `swarm measure FOLDER` first."
+            )
         return included_plates(self.folder, self.experiments, self.pool)
 
     def _split(self, plates: list[StoredPlate], kind: str) -> Dataset:
         advice = "Correct or accept more in `swarm review`; `swarm suggest` lists the best ones."
         if len(plates) < LEAST_PLATES:
-            raise UserError(
+            raise NothingToLearnError(
                 f"Training needs at least {LEAST_PLATES} plates {kind}, and there are "
                 f"{len(plates)}. {advice}"
             )
-        data = split_plates(self.folder, plates, self.pool)
+        # A new default must also do well on the corrected plates that it cannot learn from.
+        usable = set(plates)
+        judged = [
+            p for p in self._plates if p in usable or (corrected_parts(p) and not has_one_colony(p))
+        ]
+        data = split_plates(self.folder, judged, self.pool).only(usable.__contains__)
         # The workers' memory and cores are now wanted for training.
         self.pool.close()
         if not data.training:
-            raise UserError(f"All {len(plates)} plates {kind} are held out for testing. {advice}")
+            raise NothingToLearnError(
+                f"All {len(plates)} plates {kind} are held out for testing. {advice}"
+            )
         return data
 
 

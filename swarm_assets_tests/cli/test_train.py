@@ -2,10 +2,12 @@
 
 import json
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from PIL import Image
+from skimage.io import imread
 
 from swarm_assets.defs.training.finetune import fine_tune_plate_net
 from swarm_assets.measuring.corrections import Corrections
@@ -19,6 +21,7 @@ from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.registry import Registry
 from swarm_assets.training.ground_truth import load_pair
+from swarm_assets_tests.store.test_registry import load_with_mlflow
 
 TOY_UNET = "--encoder resnet18 --weights none --size 64 --learning-rate 0.003"
 PLATES = 6
@@ -70,7 +73,7 @@ def logged(folder, label):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("plate_net", "at least 3 plates corrected, and there are 0"),
+        ("plate_net", "at least 3 plates of one colony, corrected, and there are 0"),
         ("colony_patch_cnn --cycle 2", "with corrected colony masks, and there are 0"),
         ("plate_net --scse", "plate_net does not take --scse"),
         ("ring_unet --cycle 3", "--cycle: Input should be less than or equal to 2"),
@@ -93,6 +96,12 @@ def test_a_scan_replaced_since_measuring_is_not_silently_left_out(folder, swarm,
     assert "changed since they were measured" in swarm(folder, "suggest", exit_code=1).output
 
 
+def test_without_the_extra_the_line_to_type_is_given(folder, swarm, monkeypatch):
+    monkeypatch.setitem(sys.modules, "timm", None)
+    output = swarm(folder, "train", "plate_net", exit_code=1).output
+    assert '-m pip install "swarm_assets[train]"' in output
+
+
 def test_the_ring_unet_learns_from_automatic_labels_and_is_recorded(lab, first_cycle):
     version, run, losses = logged(lab[0], "ring_unet:1")
     assert "3 for training, 1 for validation, 2 for test" in first_cycle.output
@@ -100,7 +109,7 @@ def test_the_ring_unet_learns_from_automatic_labels_and_is_recorded(lab, first_c
     assert {"seed", "data_fingerprint", "encoder"} <= run.params.keys()
     assert {"validation_loss", "test_dice", "test_iou"} <= run.metrics.keys()
     assert {path.suffix for path in version.folder.iterdir()} == {"", ".onnx", ".safetensors"}
-    assert Image.open(version.folder.parent / "example_1.jpg").width > 700
+    assert imread(version.folder.parent / "example_1.jpg").shape[1] > 700
     assert "a comparison needs 2 held-out corrected plates" in first_cycle.output
     assert Registry(lab[0].mlflow).default("plates") is None
 
@@ -118,6 +127,13 @@ def test_a_skeleton_edited_in_imagej_becomes_the_label(lab, first_cycle, swarm):
     (stored,) = (plate for plate in plates(folder) if plate.correction)
     assert set(np.nonzero(load_pair("boundaries", stored)[1])[0]) == {850}
     assert stored.plate_id not in swarm(folder, "suggest").output
+
+
+def test_one_of_the_paper_s_networks_loads_with_mlflow(lab, first_cycle):
+    stored = plates(lab[0])[1]
+    found = load_with_mlflow(lab[0].mlflow, "models:/ring_unet/1").predict(stored.pixels())
+    own = find_plate_model(lab[0].mlflow, "ring_unet:1").segmenter()(stored.machine_plate())
+    assert own.colony.any() and np.array_equal(found["colony"], [own.colony])
 
 
 def test_the_second_cycle_starts_afresh_on_the_same_splits(corrected, swarm):
@@ -142,13 +158,13 @@ def test_the_patch_cnn_learns_the_colony(corrected, swarm):
 
 def test_a_better_model_becomes_the_default_and_moves_no_experiment(corrected, swarm):
     assert "will use ring_unet:1" in swarm(corrected, "models", "promote", "ring_unet:1").output
-    contest = fine_tune_plate_net(corrected.root, epochs=1, steps=2)
-    assert (contest.promoted, contest.compared_with) == (True, "ring_unet:1")
-    assert contest.after["boundary_f1"] > contest.before["boundary_f1"]
-    assert find_plate_model(corrected.mlflow).name == contest.model == "plate_net:1"
+    promotion = fine_tune_plate_net(corrected.root, epochs=1, steps=2)
+    assert (promotion.promoted, promotion.compared_with) == (True, "ring_unet:1")
+    assert promotion.after["boundary_f1"] > promotion.before["boundary_f1"]
+    assert find_plate_model(corrected.mlflow).name == promotion.model == "plate_net:1"
     assert load_experiment(corrected, "toy").model == "classical"
 
-    swarm(corrected, "measure", corrected.scans / "toy", "--model", contest.model)
+    swarm(corrected, "measure", corrected.scans / "toy", "--model", promotion.model)
     assert {row["model"] for row in select(corrected, "plates")} == {"plate_net:1"}
     listed = swarm(corrected, "models").output.splitlines()
     (default,) = (line.split() for line in listed if " yes " in line)
@@ -175,4 +191,4 @@ def test_a_study_writes_its_table_and_plot(corrected, swarm, study, options, fir
     header, *rows = (corrected.reports / f"{study}.csv").read_text().splitlines()
     assert header.endswith("accuracy,precision,recall,dice,iou")
     assert [",".join(row.split(",")[:2]) for row in rows] == first_cells
-    assert Image.open(corrected.reports / f"{study}.png").width > 500
+    assert imread(corrected.reports / f"{study}.png").shape[1] > 500

@@ -11,7 +11,7 @@ from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment, update_experiment
 from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
-from swarm_assets_tests.scanned import save_scan
+from swarm_assets_tests.scanned import OPTIONS, save_scan
 
 
 def resources(folder):
@@ -50,6 +50,30 @@ def test_the_graph_and_its_defaults(folder):
     assert [node.key for node in graph.asset_nodes if not node.description] == []
     assert changed_scans.default_status == dg.DefaultSensorStatus.RUNNING
     assert nightly.default_status == dg.DefaultScheduleStatus.RUNNING
+
+
+def test_materializing_everything_trains_nothing_and_says_so(watched):
+    definitions = load_definitions(Data(path=str(watched.root)), Workers(count=0))
+    chosen = dg.AssetSelection.groups("train") - dg.AssetSelection.assets("ground_truth_masks")
+    result = dg.materialize(definitions.assets, resources=definitions.resources, selection=chosen)
+    skipped = {event.asset_key.path[0] for event in result.get_asset_observation_events()}
+    assert {"plate_net", "ring_unet", "colony_patch_cnn", "encoder_study"} < skipped
+    assert not (watched.mlflow / "mlflow.db").exists()
+    assert not (watched.corrections / "imagej").exists()
+
+
+def test_a_clean_run_hides_no_other_experiment_s_failed_check(measured, swarm):
+    save_scan(measured.scans / "torn" / "a.png", 0)
+    (measured.scans / "torn" / "b.png").write_bytes(b"torn")
+    swarm(measured, "measure", measured.scans / "torn", *OPTIONS)
+    swarm(measured, "measure", "lab")
+    key = dg.AssetCheckKey(dg.AssetKey("feature_tables"), "no_rejected_files")
+    with open_instance(measured) as instance:
+        latest = instance.event_log_storage.get_asset_check_partition_info([key])
+        with dg.build_sensor_context(instance, resources=resources(measured)) as context:
+            assert "Not measured in torn: b.png" in changed_scans(context).skip_reason.skip_message
+    statuses = {each.partition_key: each.latest_execution_status.name for each in latest}
+    assert statuses == {"lab": "SUCCEEDED", "torn": "FAILED"}
 
 
 def test_a_dropped_folder_is_asked_for_once_and_only_when_it_has_finished_copying(watched, ticks):

@@ -1,23 +1,33 @@
-"""Fine-tuning in one call, for the review page."""
+"""Training in one call, for `swarm train` and the review page."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
+import dagster as dg
+
+from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, run_job
+from swarm_assets.defs.training.networks import FineTuneConfig
+from swarm_assets.defs.training.skipping import SKIPPED
+from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.training.promotion import Promotion
 
-if TYPE_CHECKING:
-    from swarm_assets.training.contest import Contest
+
+def run_recipe(
+    folder: DataFolder, recipe: str, config: dg.Config, workers: Workers
+) -> dict[str, Any]:
+    """The metadata of the recipe's asset. Here, where it was asked for, a skip is an error."""
+    result = run_job(folder, f"train_{recipe}", config={recipe: config}, workers=workers)
+    for observation in result.asset_observations_for_node(recipe):
+        raise UserError(observation.metadata[SKIPPED].value)
+    return metadata_of(result, recipe)
 
 
 def fine_tune_plate_net(
     data: Path | str, *, epochs: int | None = None, steps: int | None = None
-) -> "Contest":
-    """Run the `plate_net` asset on all corrections, and say how it fared against the default."""
-    from swarm_assets.defs.resources import Workers
-    from swarm_assets.defs.training.networks import FineTuneConfig
-    from swarm_assets.training.contest import Contest
-
-    config = {"plate_net": FineTuneConfig(epochs=epochs, steps=steps)}
-    result = run_job(DataFolder(data), "train_plate_net", config=config, workers=Workers(count=0))
-    return Contest(**metadata_of(result, "plate_net")["against the default"])
+) -> Promotion:
+    """Fine-tune on all corrections, and say how the result fared against the default."""
+    config = FineTuneConfig(epochs=epochs, steps=steps)
+    metadata = run_recipe(DataFolder(data), "plate_net", config, Workers(count=0))
+    return Promotion(**metadata["against the default"])

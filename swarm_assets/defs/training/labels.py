@@ -8,6 +8,9 @@ from pydantic import Field
 from swarm_assets.defs.measuring.assets import polar_images, predicted_masks
 from swarm_assets.defs.metadata import partition_checks, picture
 from swarm_assets.defs.resources import Data, Workers, experiments
+from swarm_assets.defs.training.skipping import asked_for
+from swarm_assets.store.cache import key_of
+from swarm_assets.training.versions import training_version
 
 GROUP = "train"
 _PREVIEWED = 4
@@ -27,23 +30,29 @@ class RefineConfig(PlatesConfig):
     partitions_def=experiments,
     deps=[polar_images],
     group_name=GROUP,
-    code_version="1",
+    code_version=training_version("ground_truth_masks"),
     check_specs=partition_checks(
         "ground_truth_masks",
         experiments,
-        colony_masks_agree="The threshold and Gabor masks have similar areas, or a person has chosen."
-        " Other plates are left out of colony training.",
+        colony_masks_agree="The threshold and Gabor masks have similar areas, or a person has"
+        " chosen. Other plates are left out of colony training.",
     ),
 )
 def ground_truth_masks(
     context: dg.AssetExecutionContext, data: Data, workers: Workers
 ) -> dg.MaterializeResult:
     """Colony and ring labels from the paper's automatic annotators, or a person's correction."""
-    from swarm_assets.training.examples import corrected_parts, included_plates
+    from swarm_assets.training.examples import (
+        corrected_parts,
+        has_one_colony,
+        included_plates,
+        label_key,
+    )
     from swarm_assets.training.ground_truth import draw_labels, update_ground_truth
 
     with workers.pool() as pool:
         plates = included_plates(data.folder, [context.partition_key], pool)
+        plates = list(filter(has_one_colony, plates))
         verdicts = update_ground_truth(plates, pool)
     disputed = [plate.plate_id for plate in plates if not verdicts[plate].colony]
     metadata: dict[str, Any] = {
@@ -57,11 +66,16 @@ def ground_truth_masks(
     agreement = dg.AssetCheckResult(
         passed=not disputed, severity=dg.AssetCheckSeverity.WARN, metadata={"plates": disputed}
     )
-    return dg.MaterializeResult(metadata=metadata, check_results=[agreement])
+    version = dg.DataVersion(key_of(*map(label_key, plates)))
+    return dg.MaterializeResult(metadata=metadata, check_results=[agreement], data_version=version)
 
 
-@dg.asset(deps=[predicted_masks], group_name=GROUP, code_version="1")
-def masks_to_refine(config: RefineConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
+@dg.asset(
+    deps=[predicted_masks], group_name=GROUP, code_version=training_version("masks_to_refine")
+)
+def masks_to_refine(
+    context: dg.AssetExecutionContext, config: RefineConfig, data: Data, workers: Workers
+) -> dg.MaterializeResult:
     """The plates most worth correcting, with their predicted masks laid out for ImageJ."""
     from swarm_assets.training.suggestions import export_for_imagej, suggest
 
@@ -69,16 +83,20 @@ def masks_to_refine(config: RefineConfig, data: Data, workers: Workers) -> dg.Ma
         chosen = suggest(
             data.folder, config.experiments, pool, count=config.count, model=config.model
         )
+    export = config.imagej and asked_for(context)
     rows = [
         {
             "plate": each.stored.plate_id,
             "doubt": each.doubt,
             "reasons": [*each.flags, *["held out for testing"] * each.held_out],
-            "skeleton": str(export_for_imagej(data.folder, each.stored)) if config.imagej else None,
+            "skeleton": str(export_for_imagej(data.folder, each.stored)) if export else None,
         }
         for each in chosen
     ]
-    return dg.MaterializeResult(metadata={"plates": dg.MetadataValue.json(rows)})
+    version = dg.DataVersion(key_of(rows))
+    return dg.MaterializeResult(
+        metadata={"plates": dg.MetadataValue.json(rows)}, data_version=version
+    )
 
 
 JOBS = [

@@ -1,7 +1,8 @@
-"""The three trainable plate models. Each is a job of its own, and measuring starts none of them."""
+"""The trainable plate models. Each is a job of its own, and measuring starts none of them."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
@@ -9,12 +10,9 @@ from pydantic import Field
 from swarm_assets.defs.metadata import picture
 from swarm_assets.defs.resources import Data, Workers
 from swarm_assets.defs.training.labels import GROUP, PlatesConfig, ground_truth_masks
+from swarm_assets.defs.training.skipping import train_or_skip
 from swarm_assets.models.paper.settings import PatchSettings, RingSettings
-from swarm_assets.plates.plate import Plate
-from swarm_assets.plates.segmentation import Segmentation
-
-if TYPE_CHECKING:
-    from swarm_assets.training.recipes import Trained
+from swarm_assets.training.versions import training_version
 
 LEAK_CHECK = "no_leaks_between_splits"
 
@@ -43,72 +41,69 @@ def _network(name: str) -> dict[str, Any]:
     return {
         "deps": [ground_truth_masks],
         "group_name": GROUP,
-        "code_version": "1",
+        "code_version": training_version(name),
         "kinds": {"pytorch", "mlflow"},
         "check_specs": [leaks],
+        "output_required": False,
     }
 
 
 @dg.asset(**_network("colony_patch_cnn"))
-def colony_patch_cnn(config: PatchConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
+def colony_patch_cnn(
+    context: dg.AssetExecutionContext, config: PatchConfig, data: Data, workers: Workers
+) -> Iterator[Any]:
     """The paper's colony network: a patch classifier whose overlapping votes are fused."""
-    from swarm_assets.training.recipes import Trainer, train_colony_patch_cnn
-
-    with workers.pool() as pool:
-        trainer = Trainer(data.folder, pool, config.experiments)
-        settings = PatchSettings(**config.model_dump())
-        return _result(train_colony_patch_cnn(trainer, settings, _overlay))
+    yield from _train(context, config, data, workers)
 
 
 @dg.asset(**_network("ring_unet"))
-def ring_unet(config: RingConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
+def ring_unet(
+    context: dg.AssetExecutionContext, config: RingConfig, data: Data, workers: Workers
+) -> Iterator[Any]:
     """The paper's ring boundary network: a U-Net, by default on VGG-11 from ImageNet."""
-    from swarm_assets.training.recipes import Trainer, train_ring_unet
-
-    with workers.pool() as pool:
-        trainer = Trainer(data.folder, pool, config.experiments)
-        return _result(train_ring_unet(trainer, RingSettings(**config.model_dump()), _overlay))
+    yield from _train(context, config, data, workers)
 
 
 @dg.asset(**_network("plate_net"))
-def plate_net(config: FineTuneConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
-    """The bundled network, fine-tuned on the plates that were corrected or accepted."""
-    from swarm_assets.training.recipes import Trainer, train_plate_net
-
-    with workers.pool() as pool:
-        trainer = Trainer(data.folder, pool, config.experiments)
-        options = config.model_dump(exclude={"experiments"})
-        return _result(train_plate_net(trainer, _overlay, **options))
+def plate_net(
+    context: dg.AssetExecutionContext, config: FineTuneConfig, data: Data, workers: Workers
+) -> Iterator[Any]:
+    """The polar network, fine-tuned on the plates that were corrected or accepted."""
+    yield from _train(context, config, data, workers)
 
 
 JOBS = [
-    dg.define_asset_job("train_colony_patch_cnn", [colony_patch_cnn]),
-    dg.define_asset_job("train_ring_unet", [ring_unet]),
-    dg.define_asset_job("train_plate_net", [plate_net]),
+    dg.define_asset_job(f"train_{asset.key.to_user_string()}", [asset])
+    for asset in (colony_patch_cnn, ring_unet, plate_net)
 ]
 
 
-def _overlay(plate: Plate, segmentation: Segmentation) -> bytes:
-    from swarm_assets.measuring.overlay import draw_pictures
-    from swarm_assets.plates.features import measure
+def _train(
+    context: dg.AssetExecutionContext, config: PlatesConfig, data: Data, workers: Workers
+) -> Iterator[Any]:
+    def train() -> dg.MaterializeResult:
+        from swarm_assets.training.recipes import RECIPES
+        from swarm_assets.training.trainer import Trainer
 
-    return draw_pictures(plate, segmentation, measure(plate, segmentation), 1)[0]
+        with workers.pool() as pool:
+            trainer = Trainer(data.folder, pool, config.experiments)
+            recipe = RECIPES[context.asset_key.to_user_string()]
+            trained = recipe(trainer, **config.model_dump(exclude={"experiments"}))
+        leaks, promotion = trained.data.leaks, trained.promotion
+        check = dg.AssetCheckResult(passed=not leaks, metadata={"plates": leaks})
+        return dg.MaterializeResult(
+            data_version=dg.DataVersion(promotion.model),
+            metadata={
+                "model": promotion.model,
+                "verdict": promotion.verdict,
+                "mlflow run": trained.run_id,
+                "plates": {split: len(each) for split, each in trained.data.by_split.items()},
+                "leaks": leaks,
+                "test scores": trained.test_scores,
+                "against the default": asdict(promotion),
+                "example": picture(trained.overlay, "image/jpeg"),
+            },
+            check_results=[check],
+        )
 
-
-def _result(trained: "Trained") -> dg.MaterializeResult:
-    leaks = trained.data.leaks
-    return dg.MaterializeResult(
-        metadata={
-            "model": trained.contest.model,
-            "verdict": trained.contest.verdict,
-            "mlflow run": trained.run_id,
-            "plates": {split: len(each) for split, each in trained.data.by_split.items()},
-            "leaks": leaks,
-            "test scores": trained.test_scores,
-            "against the default": asdict(trained.contest),
-            "example": picture(trained.overlay, "image/jpeg"),
-        },
-        check_results=[
-            dg.AssetCheckResult(check_name=LEAK_CHECK, passed=not leaks, metadata={"plates": leaks})
-        ],
-    )
+    return train_or_skip(context, train)

@@ -1,6 +1,6 @@
 import pytest
 
-from swarm_assets.training.contest import Contest
+from swarm_assets.training.promotion import Promotion
 
 # A picture: the parts changed, then (colony Dice, boundary F1) of the default and of the new model.
 MENDED = (["boundaries"], (1, 0.90), (0.99, 0.92))
@@ -14,7 +14,7 @@ def judge(pictures, physical_plates=None):
     changed, *scores = zip(*pictures, strict=True)
     before, after = ([{"colony_dice": a, "boundary_f1": b} for a, b in each] for each in scores)
     plates = list(zip(physical_plates or range(len(pictures)), changed, strict=True))
-    return Contest.judge("new", "old", plates, before, after)
+    return Promotion.from_scores("new", "old", plates, before, after)
 
 
 @pytest.mark.parametrize(
@@ -28,15 +28,15 @@ def judge(pictures, physical_plates=None):
         ([MENDED], False),
     ],
 )
-def test_a_challenger_must_mend_what_was_changed_and_spoil_nothing(pictures, promoted):
-    contest = judge(pictures)
-    assert contest.promoted == ("is now the default" in contest.verdict) == promoted
+def test_a_new_model_must_mend_what_was_changed_and_spoil_nothing(pictures, promoted):
+    promotion = judge(pictures)
+    assert promotion.promoted == ("is now the default" in promotion.verdict) == promoted
 
 
 def test_the_scores_shown_are_those_that_decide():
-    contest = judge([MENDED, MENDED, KEPT])
-    assert (contest.before, contest.after) == ({"boundary_f1": 0.90}, {"boundary_f1": 0.92})
-    assert contest.held_out_plates == 2
+    promotion = judge([MENDED, MENDED, KEPT])
+    assert (promotion.before, promotion.after) == ({"boundary_f1": 0.90}, {"boundary_f1": 0.92})
+    assert promotion.held_out_plates == 2
 
 
 def test_frames_of_one_dish_are_one_plate():

@@ -1,10 +1,10 @@
 """A new model becomes the default by beating the present one on held-out corrected plates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from swarm_assets.measuring.segmenters import TASK, PlateModel, find_plate_model
-from swarm_assets.plates.score import boundary_f1, mean_scores, pixel_scores
+from swarm_assets.plates.score import dish_boundary_f1, mean_scores, pixel_scores
 from swarm_assets.store.registry import Registry
 from swarm_assets.training.examples import Example, corrected_parts
 
@@ -18,7 +18,7 @@ Scores = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Contest:
+class Promotion:
     """The scores of the default (`before`) and of the new model (`after`) on the same plates.
 
     `overall_gain` is `after` less `before` over every held-out plate, changed or only accepted.
@@ -32,14 +32,14 @@ class Contest:
     overall_gain: Scores = field(default_factory=dict)
 
     @classmethod
-    def judge(
+    def from_scores(
         cls,
         model: str,
         compared_with: str,
         plates: Sequence[tuple[int, Sequence[str]]],
         before: Sequence[Scores],
         after: Sequence[Scores],
-    ) -> "Contest":
+    ) -> "Promotion":
         """From each picture's physical plate, the parts that a person changed, and its scores.
 
         The changed parts decide, where enough plates have any.
@@ -87,29 +87,30 @@ class Contest:
         return " and ".join(f"{-g:.3f} of {name}" for name, g in gains if g < -MOST_LOSS[name])
 
 
-def challenge_default(registry: Registry, label: str, held_out: Sequence[Example]) -> Contest:
+def promote_if_better(registry: Registry, label: str, held_out: Sequence[Example]) -> Promotion:
     """Score both models on those of `held_out` that are corrected, and promote a winner."""
-    default, challenger = find_plate_model(registry.root), find_plate_model(registry.root, label)
+    default, new = find_plate_model(registry.root), find_plate_model(registry.root, label)
     examples = [example for example in held_out if corrected_parts(example.stored)]
-    contest = Contest.judge(
-        challenger.name,
+    promotion = Promotion.from_scores(
+        new.name,
         default.name,
         [
             (each.physical_plate, getattr(each.stored.correction, "changed", ()))
             for each in examples
         ],
         [_scores(default, each) for each in examples],
-        [_scores(challenger, each) for each in examples],
+        [_scores(new, each) for each in examples],
     )
-    if contest.promoted:
-        registry.promote(TASK, challenger.name)
-    return contest
+    if promotion.promoted:
+        registry.promote(TASK, new.name)
+    return promotion
 
 
 def _scores(model: PlateModel, example: Example) -> Scores:
     plate, truth = example.as_corrected()
-    found = model.segmenter()(plate)
+    # The stored growth map is the experiment's model's, and each model must make its own.
+    found = model.segmenter()(replace(plate, growth=None))
     return {
         "colony_dice": pixel_scores(found.colony, truth.colony)["dice"],
-        "boundary_f1": boundary_f1(plate, found.boundaries_px, truth.boundaries_px),
+        "boundary_f1": dish_boundary_f1(plate, found, truth),
     }
