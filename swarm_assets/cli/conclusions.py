@@ -104,20 +104,23 @@ def samples(
     from collections import Counter
 
     from swarm_assets.measuring import samples as stored
-    from swarm_assets.measuring.experiments import choose_experiment, update_experiment
-    from swarm_assets.measuring.scans import require_pictures
+    from swarm_assets.measuring.experiments import choose_experiment
+    from swarm_assets.measuring.options import change_settings
     from swarm_assets.sheets.cells import natural_order
-    from swarm_assets.sheets.timeline import read_timeline
 
     experiment = choose_experiment(folder, name)
     if pattern is not None:
-        files = sorted(require_pictures(folder, experiment.source))
-        read_timeline(experiment.source, files, pattern)
-        experiment = update_experiment(folder, experiment.id, pattern=pattern or None)
+        experiment = change_settings(folder, experiment.id, pattern=pattern)
     refresh(folder, experiment, workers)
-    columns, values, notes = stored.load_samples(folder, experiment.id)
+    found = stored.load_samples(folder, experiment.id)
+    columns, notes = found.columns, found.notes
+    rows = [
+        row
+        for plate_id, of_dish in found.values.items()
+        for row in found.colonies.get(plate_id, {1: of_dish}).values()
+    ]
     for column in columns:
-        counts = Counter(row[column.name] for row in values.values() if column.name in row)
+        counts = Counter(row[column.name] for row in rows if column.name in row)
         levels = [f"{column.show(v)} ({counts[v]})" for v in sorted(counts, key=natural_order)]
         more = f", and {len(levels) - _LEVELS_SHOWN} more" * (len(levels) > _LEVELS_SHOWN)
         click.echo(f"{column.name}: {', '.join(levels[:_LEVELS_SHOWN])}{more}")

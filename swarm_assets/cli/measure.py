@@ -76,7 +76,10 @@ def measure_folder(
 
         if not source.exists() and str(source) in Experiment.ids(folder):
             source = Experiment.load(folder, str(source)).source
+        known = Experiment.ids(folder) if not Experiment.of(folder, source) else []
         experiment_id = settle_experiment(folder, source, **options).id
+        if experiment_id in known:
+            click.echo(f"These are the scans of {experiment_id}, which now reads them from here.")
         pool = Workers(count=workers, cluster=cluster)
         result = run_job(folder, "measure", partition=experiment_id, workers=pool)
     print_summary(
@@ -96,19 +99,16 @@ def measure_folder(
 def forget(name: str, folder: DataFolder) -> None:
     """Remove an experiment's results and settings. Its scans and corrections stay."""
     from swarm_assets.defs.running import open_instance
-    from swarm_assets.measuring.experiments import choose_experiment, drop_experiment
-    from swarm_assets.measuring.inputs import files_fingerprint
-    from swarm_assets.measuring.publish import withdraw
-    from swarm_assets.measuring.scans import picture_files
+    from swarm_assets.measuring.experiments import choose_experiment
+    from swarm_assets.measuring.forgetting import forget_experiment
 
     experiment = choose_experiment(folder, name)
-    with folder.experiment_lock(experiment.id):
-        plates = withdraw(folder, experiment.id)
-        stamps = picture_files(folder, experiment.source) if experiment.source.is_dir() else {}
-        drop_experiment(folder, experiment, files_fingerprint(experiment.source, stamps))
+    plates, kept = forget_experiment(folder, experiment)
     with open_instance(folder) as instance:
         instance.delete_dynamic_partition("experiments", experiment.id)
     click.echo(f"Forgot {experiment.id} and its {plates} plates. The scans and corrections stay.")
+    for place in kept:
+        click.echo(f"So do your own files in {place}.")
 
 
 COMMANDS = [measure, forget]

@@ -247,7 +247,7 @@ def _control(by: Condition, levels: list[Value], request: Request) -> Value | No
         raise UserError(f"Say which {by.words} is the control, with --control: {known}.")
     if by.numeric and (quantity := cells.split_quantity(typed)):
         factor = conversion(quantity[1], by.unit) if quantity[1] and by.unit else 1
-        number = cells.read_number(typed, marks={","}, point_is_decimal=True)
+        number = cells.read_number(typed, {"."} if "." in typed else {","})
         typed = by.show(number * factor) if factor else typed
     same = cells.unify_spellings([typed, *map(by.show, levels)])
     for level in sorted(levels, key=lambda level: by.show(level) != typed):

@@ -7,10 +7,11 @@ import tomli_w
 from pydantic import Field, model_validator
 
 from swarm_assets.errors import UserError
+from swarm_assets.measuring.moved import moved_experiment
 from swarm_assets.plates.scale import ScaleRule
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.settings import Settings, between, free_name, read_toml, safe_name
+from swarm_assets.store.settings import Settings, between, free_name, read_toml
 
 # Each states the scale of a whole experiment, so setting one clears the others.
 SCALES = ("dish_mm", "dpi", "px_per_mm")
@@ -91,14 +92,17 @@ def choose_experiment(folder: DataFolder, name: str | None) -> Experiment:
 
 
 def register_experiment(folder: DataFolder, source: Path) -> Experiment:
-    """The experiment that measures `source`, made from the workspace's defaults if it is new."""
+    """The experiment that measures `source`, or did before it was moved, or else a new one."""
     with folder.lock("settings"):
         if found := experiment_of(folder, source):
             return found
+        known = {each.id: each for each in Experiment.readable(folder)}
+        if moved := moved_experiment(folder, source, {k: e.source for k, e in known.items()}):
+            known[moved].changed(source=source).save(folder)
+            return load_experiment(folder, moved)
         # `reports/raman` is not an experiment's.
         experiment_id = free_name(source.resolve().name, [*experiment_ids(folder), "raman"])
         _from_defaults(folder, experiment_id, source).save(folder)
-        _forgotten_mark(folder, source).unlink(missing_ok=True)
     return load_experiment(folder, experiment_id)
 
 
@@ -114,21 +118,3 @@ def _from_defaults(folder: DataFolder, experiment_id: str, source: Path) -> Expe
     defaults = read_toml(folder.defaults) if folder.defaults.exists() else {}
     stated = defaults | {"id": experiment_id, "source": source}
     return Experiment.checked(stated, str(folder.defaults))
-
-
-def drop_experiment(folder: DataFolder, experiment: Experiment, files_fingerprint: str) -> None:
-    """Remove the settings, and note the folder's state so that the sensor leaves it be."""
-    with folder.lock("settings"):
-        if experiment.source.parent == folder.scans:
-            write_atomically(_forgotten_mark(folder, experiment.source), files_fingerprint)
-        settings_path(folder, experiment.id).unlink()
-
-
-def was_dropped(folder: DataFolder, source: Path, files_fingerprint: str) -> bool:
-    """Whether `source` was forgotten, and is as it was then."""
-    mark = _forgotten_mark(folder, source)
-    return mark.exists() and mark.read_text(encoding="ascii") == files_fingerprint
-
-
-def _forgotten_mark(folder: DataFolder, source: Path) -> Path:
-    return folder.experiments / "forgotten" / safe_name(source.name)

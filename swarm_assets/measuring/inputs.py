@@ -1,12 +1,12 @@
 """A cheap fingerprint of all that results depend on, to tell when an experiment is stale."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Fingerprints
 from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.measuring.scans import picture_files
+from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.measuring.versions import code_version
 from swarm_assets.sheets.reading import find_sheet
 from swarm_assets.store.cache import key_of
@@ -16,9 +16,9 @@ from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.listing import Stamp
 
 
-def files_fingerprint(source: Path, stamps: dict[str, Stamp]) -> str:
+def files_fingerprint(folder: DataFolder, experiment: Experiment, stamps: dict[str, Stamp]) -> str:
     """Of the pictures and the sample sheet."""
-    sheet = find_sheet(source)
+    sheet = find_sheet(sheet_folder(folder, experiment))
     return key_of(stamps, sheet and (sheet.name, Stamp.of(sheet.stat())))
 
 
@@ -35,7 +35,7 @@ def current_fingerprint(folder: DataFolder, experiment_id: str, corrections: Fin
     if not stamps:
         raise UserError(f"{experiment.source} is empty, so its results are left as they are.")
     rows = select(folder, "scans", "sha256", experiment=experiment_id) if corrections.stamps else []
-    files = files_fingerprint(experiment.source, stamps)
+    files = files_fingerprint(folder, experiment, stamps)
     return inputs_fingerprint(experiment, files, corrections, (row["sha256"] for row in rows))
 
 

@@ -8,7 +8,9 @@ from swarm_assets.measuring import experiments
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.scans import require_pictures
 from swarm_assets.measuring.segmenters import find_plate_model
-from swarm_assets.sheets.timeline import read_timeline
+from swarm_assets.measuring.sheet_place import sheet_folder
+from swarm_assets.sheets.entries import read_entries
+from swarm_assets.sheets.timeline import timeline_of
 from swarm_assets.store.folder import DataFolder
 
 
@@ -26,8 +28,13 @@ def settle_experiment(folder: DataFolder, source: Path, **options: Any) -> Exper
         Experiment.checked({"id": "", "source": source, name: value}, f"--{name.replace('_', '-')}")
     if changes.get("model"):
         changes["model"] = find_plate_model(folder.mlflow, changes["model"]).name
-    if changes.get("pattern") or not Experiment.of(folder, source):
-        read_timeline(source, sorted(require_pictures(folder, source)), changes.get("pattern"))
+    known = Experiment.of(folder, source)
+    stamps = require_pictures(folder, source) if changes.get("pattern") or not known else {}
+    if changes.get("pattern"):
+        # Nothing is hashed yet, so files of one size are allowed to be copies.
+        sizes = {file: str(stamp.size_bytes) for file, stamp in sorted(stamps.items())}
+        place = sheet_folder(folder, known) if known else source
+        timeline_of(read_entries(place, [*sizes], changes["pattern"], sizes))
     return Experiment.update(folder, experiments.register_experiment(folder, source).id, **changes)
 
 

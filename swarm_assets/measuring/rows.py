@@ -63,7 +63,8 @@ def experiment_rows(batch: Batch) -> dict[str, pl.DataFrame]:
         found = batch.located[scan.file]
         tag_dpi = found.tag and found.tag.dpi
         content = {"sha256": scan.sha256, "frames": len(found.frames), "tag_dpi": tag_dpi}
-        rows["scans"].append(named | {"file": scan.file} | content | scan.stamp._asdict())
+        stamp = {"size_bytes": scan.stamp.size_bytes, "modified_ns": scan.stamp.modified_ns}
+        rows["scans"].append(named | {"file": scan.file} | content | stamp)
     for track in batch.followed:
         last = track[-1]
         dish = named | {"series": last.series, "position": last.position, "plate_id": last.plate_id}

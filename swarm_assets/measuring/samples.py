@@ -1,26 +1,36 @@
 """The `samples` table, which has the user's own columns, and the starter sheet that fills it."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
+from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.measuring.tables import PLATES
-from swarm_assets.sheets.cells import as_text_cell, natural_order
-from swarm_assets.sheets.conditions import Condition, Note, Value, read_conditions
+from swarm_assets.plates.numbering import OTHER_COLONIES, UNSURE_COLONY_ORDER, UNSURE_POSITION
+from swarm_assets.sheets.cells import natural_order
+from swarm_assets.sheets.conditions import Condition, Note, Seen, Value, read_conditions
+from swarm_assets.sheets.editing import as_csv
 from swarm_assets.sheets.reading import find_sheet
 from swarm_assets.store.database import Column, Publication, Table, identifier, publishing, select
 from swarm_assets.store.files import replacing
 from swarm_assets.store.folder import DataFolder
 
-_KEYS = [c for c in PLATES.columns if c.name in ("plate_id", "experiment", "file", "position")]
+Row = dict[str, Any]
+_Contents = tuple[tuple[Condition, ...], list[Row], tuple[Note, ...]]
+
+_KEYS = [
+    *(c for c in PLATES.columns if c.name in ("plate_id", "experiment", "file", "position")),
+    Column("colony", "INTEGER", "The colony; null if the row is for all of a dish's several."),
+]
 _EXPERIMENT = _KEYS[1]
 SAMPLES = Table(
-    "samples", "One row for each plate, with the columns of your sheet or names.", _KEYS
+    "samples",
+    "The columns of your sheet or names: a row for each plate, or each colony that a sheet names.",
+    _KEYS,
 )
 SAMPLE_COLUMNS = Table(
     "sample_columns",
@@ -47,40 +57,65 @@ SAMPLE_NOTES = Table(
 _STARTER_COLUMNS = ("strain", "condition", "day")
 
 
-class Samples(NamedTuple):
-    """`values` has each plate's conditions, by `plate_id`."""
+@dataclass(frozen=True)
+class Samples:
+    """By `plate_id`: `values` hold for all of a dish, and `colonies` for each, if they differ."""
 
     columns: tuple[Condition, ...]
     values: dict[str, dict[str, Value]]
+    colonies: dict[str, dict[int, dict[str, Value]]]
     notes: tuple[Note, ...]
+
+    def of_colony(self, plate_id: str, colony: int | None) -> dict[str, Value]:
+        return self.colonies.get(plate_id, {}).get(colony or 0, self.values.get(plate_id, {}))
 
 
 def update_samples(folder: DataFolder, experiment: Experiment) -> Samples:
     """Publish the experiment's conditions. If its folder is out of reach, nothing changes."""
-    published = load_samples(folder, experiment.id)
+    published = _published(folder, experiment.id)
     if not is_within_reach(experiment):
-        return published
-    plates = select(folder, "plates", "plate_id, file, frame, position", experiment=experiment.id)
-    keys = {row["plate_id"]: (row["file"], row["frame"], row["position"]) for row in plates}
-    read = read_conditions(experiment.source, sorted(keys.values()), experiment.pattern)
-    values = {plate_id: read.values[key] for plate_id, key in keys.items() if read.columns}
-    found = Samples(read.columns, values, read.notes)
-    if found == published:
-        return found
-    named = {"experiment": experiment.id}
-    with publishing(folder) as database:
-        columns = [named | asdict(c) | {"place": at} for at, c in enumerate(found.columns)]
-        database.replace(SAMPLE_COLUMNS, columns, **named)
-        database.replace(SAMPLE_NOTES, [named | asdict(note) for note in found.notes], **named)
-        rows = [
-            named | {"plate_id": key, "file": keys[key][0], "position": keys[key][2]} | row
-            for key, row in values.items()
-        ]
-        _replace_samples(database, experiment.id, rows)
-    return found
+        return _gathered(*published)
+    found = columns, rows, notes = _read(folder, experiment)
+    if found != published:
+        named = {"experiment": experiment.id}
+        with publishing(folder) as database:
+            described = [named | asdict(c) | {"place": at} for at, c in enumerate(columns)]
+            database.replace(SAMPLE_COLUMNS, described, **named)
+            database.replace(SAMPLE_NOTES, [named | asdict(note) for note in notes], **named)
+            _replace_samples(database, experiment.id, rows)
+    return _gathered(*found)
 
 
-def _replace_samples(database: Publication, experiment_id: str, rows: list[dict[str, Any]]) -> None:
+def _read(folder: DataFolder, experiment: Experiment) -> _Contents:
+    wanted = "plate_id, experiment, file, position, frame, colony_count, flags"
+    plates = {
+        (row["file"], row["frame"], row["position"]): row
+        for row in select(folder, "plates", wanted, experiment=experiment.id)
+    }
+
+    def flagged(*texts: str) -> set[tuple[str, int, int]]:
+        return {key for key, row in plates.items() if any(t in (row["flags"] or "") for t in texts)}
+
+    several = {key for key, row in plates.items() if (row["colony_count"] or 0) > 1}
+    seen = Seen(several, flagged(UNSURE_POSITION), flagged(UNSURE_COLONY_ORDER, OTHER_COLONIES))
+    place = sheet_folder(folder, experiment)
+    read = read_conditions(place, sorted(plates), experiment.pattern, seen)
+    rows = [
+        {key.name: plates[plate].get(key.name) for key in _KEYS}
+        | {"colony": colony or (None if plate in several else 1)}
+        | {column.name: values.get(column.name) for column in read.columns}
+        for plate, colonies in read.values.items()
+        for colony, values in colonies.items()
+        if read.columns
+    ]
+    return read.columns, sorted(rows, key=_order), read.notes
+
+
+def _order(row: Row) -> tuple[str, int]:
+    return row["plate_id"], row["colony"] or 0
+
+
+def _replace_samples(database: Publication, experiment_id: str, rows: list[Row]) -> None:
     """Experiments share the table, so a column is numeric only where all agree that it is."""
     session = database.session
     database.declare(SAMPLES)
@@ -109,22 +144,39 @@ def _replace_samples(database: Publication, experiment_id: str, rows: list[dict[
 
 
 def load_samples(folder: DataFolder, experiment_id: str) -> Samples:
+    return _gathered(*_published(folder, experiment_id))
+
+
+def _published(folder: DataFolder, experiment_id: str) -> _Contents:
     described = select(folder, SAMPLE_COLUMNS.name, experiment=experiment_id)
     columns = tuple(
         Condition(row["name"], row["words"], row["unit"], row["numeric"])
         for row in sorted(described, key=lambda row: row["place"])
     )
-    rows = select(folder, SAMPLES.name, experiment=experiment_id) if columns else []
-    values = {
-        row["plate_id"]: {
-            column.name: float(row[column.name]) if column.numeric else row[column.name]
-            for column in columns
-            if row[column.name] is not None
-        }
-        for row in rows
-    }
+    rows = [
+        {key.name: row[key.name] for key in _KEYS}
+        | {c.name: _typed(c, row[c.name]) for c in columns}
+        for row in (select(folder, SAMPLES.name, experiment=experiment_id) if columns else [])
+    ]
     notes = select(folder, SAMPLE_NOTES.name, "kind, subject, problem", experiment=experiment_id)
-    return Samples(columns, values, tuple(Note(**note) for note in notes))
+    return columns, sorted(rows, key=_order), tuple(Note(**note) for note in notes)
+
+
+def _typed(column: Condition, value: Value | None) -> Value | None:
+    return float(value) if column.numeric and value is not None else value
+
+
+def _gathered(columns: tuple[Condition, ...], rows: list[Row], notes: tuple[Note, ...]) -> Samples:
+    plates: dict[str, dict[int, dict[str, Value]]] = defaultdict(dict)
+    for row in rows:
+        cells = {c.name: row[c.name] for c in columns if row[c.name] is not None}
+        plates[row["plate_id"]][row["colony"]] = cells
+    values = {}
+    for plate_id, colonies in plates.items():
+        first, *others = colonies.values()
+        values[plate_id] = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
+    several = {plate_id: colonies for plate_id, colonies in plates.items() if len(colonies) > 1}
+    return Samples(columns, values, several, notes)
 
 
 def is_within_reach(experiment: Experiment) -> bool:
@@ -145,31 +197,35 @@ def list_by_kind(pairs: Iterable[tuple[str, str]], limit: int = 20) -> list[str]
 
 
 def write_starter_sheet(folder: DataFolder, experiment: Experiment, path: Path | None) -> Path:
-    """A row for each dish, with what is known of it already. No file is ever overwritten."""
-    path = path or find_sheet(experiment.source) or experiment.source / "samples.csv"
+    """A row for each dish or colony, with what is known of it. No file is ever overwritten."""
+    path = path or find_sheet(sheet_folder(folder, experiment)) or experiment.source / "samples.csv"
     if path.exists():
         raise UserError(f"{path} exists and was left as it is. Name another file with --output.")
-    columns, values, _ = load_samples(folder, experiment.id)
-    plates = select(folder, "plates", "plate_id, file, position, frame", experiment=experiment.id)
+    samples = load_samples(folder, experiment.id)
+    plates = select(folder, "plates", experiment=experiment.id)
     plates.sort(key=lambda row: (natural_order(row["file"]), row["position"], -row["frame"]))
-    dishes = {(row["file"], row["position"]): values.get(row["plate_id"], {}) for row in plates}
-    keys = ["file", "position"] if any(position > 1 for _, position in dishes) else ["file"]
-    rows: list[Sequence[Value]] = [[*keys, *([c.name for c in columns] or _STARTER_COLUMNS)]]
-    for dish, row in dishes.items():
-        cells = [c.show(row[c.name]) if c.name in row else "" for c in columns]
-        rows.append([*dish[: len(keys)], *cells])
+    counts: dict[tuple[str, int], int] = defaultdict(int)
+    for row in plates:
+        dish = row["file"], row["position"]
+        counts[dish] = max(counts[dish], row["colony_count"] or 0)
+    ids = {(row["file"], row["position"]): row["plate_id"] for row in plates}
+    needed = {"position": any(at > 1 for _, at in ids), "colony": max([0, *counts.values()]) > 1}
+    keys = ["file", *(key for key in needed if needed[key])]
+    rows: list[Sequence[Value]] = [
+        [*keys, *([c.name for c in samples.columns] or _STARTER_COLUMNS)]
+    ]
+    for (file, position), count in counts.items():
+        for colony in range(1, max(count, 1) + 1):
+            known = samples.of_colony(ids[file, position], colony)
+            key: Row = {"file": file, "position": position, "colony": colony if count > 1 else ""}
+            cells = [c.show(known[c.name]) if c.name in known else "" for c in samples.columns]
+            rows.append([*(key[name] for name in keys), *cells])
     with replacing(path) as partial:
-        (_write_workbook if path.suffix.lower() == ".xlsx" else _write_csv)(partial, rows)
+        if path.suffix.lower() == ".xlsx":
+            from swarm_assets.sheets.workbooks import write_workbook
+
+            write_workbook(partial, {"samples": rows})
+        else:
+            texts = {(r, c): str(v) for r, row in enumerate(rows, 1) for c, v in enumerate(row, 1)}
+            partial.write_bytes(as_csv(None, texts))
     return path
-
-
-def _write_csv(path: Path, rows: list[Sequence[Value]]) -> None:
-    # The byte-order mark makes Excel read, and save again, in UTF-8.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows([as_text_cell(str(cell)) for cell in row] for row in rows)
-
-
-def _write_workbook(path: Path, rows: list[Sequence[Value]]) -> None:
-    from swarm_assets.sheets.workbooks import write_workbook
-
-    write_workbook(path, {"samples": rows})

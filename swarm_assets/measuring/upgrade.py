@@ -31,6 +31,10 @@ def _is_old(names: set[str]) -> bool:
 
 def _upgrade(database: Publication) -> None:
     run = database.session.execute
+    own_column = "FROM sample_columns WHERE name = 'colony'"
+    if "samples" in table_names(database.session) and run(own_column).fetchall():
+        run("ALTER TABLE samples RENAME colony TO colony_label")
+        run("UPDATE sample_columns SET name = 'colony_label' WHERE name = 'colony'")
     for name in table_names(database.session) & {"samples", *(table.name for table in _NUMBERED)}:
         run(f"ALTER TABLE {name} ADD COLUMN IF NOT EXISTS colony INTEGER DEFAULT 1")
         run(f"ALTER TABLE {name} ALTER colony DROP DEFAULT")

@@ -14,6 +14,7 @@ from swarm_assets.plates.plate import Dish
 from swarm_assets.plates.segmentation import Colony
 
 UNSURE_POSITION = "positions unsure"
+OTHER_COLONIES = "the sheet names colonies"
 UNSURE_COLONY_ORDER = "the colonies lie in no clear rows, so their numbers may not be the sheet's"
 
 # Pictures to either side, in the order given, that a picture is compared with.
@@ -238,6 +239,6 @@ def doubt_about_colonies(
         return None
     if found != set(named):
         listed = ", ".join(map(str, sorted(named)))
-        return f"the sheet names colonies {listed}, but {len(found)} were found"
+        return f"{OTHER_COLONIES} {listed}, but {len(found)} were found"
     _, is_clear = colony_order(np.array([*centres.values()], float))
     return None if is_clear or checked else UNSURE_COLONY_ORDER

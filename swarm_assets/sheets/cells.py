@@ -94,15 +94,13 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
     return {mark for reading in readings if len(reading) == 1 for mark in reading}
 
 
-def read_number(text: str, *, marks: set[str], point_is_decimal: bool) -> float:
+def read_number(text: str, marks: set[str]) -> float:
     """The number in a cell that `split_quantity` accepts. `marks` settle the likes of "1,500"."""
     quantity = split_quantity(text)
     assert quantity is not None
     readings = _readings(quantity[0])
     if len(set(readings.values())) == 1:
         return next(iter(readings.values()))
-    if point_is_decimal and "." in quantity[0]:
-        return readings["."]
     if len(marks) == 1:
         return readings[next(iter(marks))]
     small, large = sorted(readings.values())

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from swarm_assets.sheets import cells
-from swarm_assets.sheets.entries import Entries, Entry, read_entries
+from swarm_assets.sheets.entries import Entries, Entry, merged, read_entries
+from swarm_assets.sheets.headings import holds_amounts, holds_dates, holds_labels, holds_names
 from swarm_assets.sheets.units import conversion, split_heading
 
 Value = float | str
@@ -16,13 +17,8 @@ PlateKey = tuple[str, int, int]
 
 # A sheet may use for its own ends the names that tie a row to its plate.
 _RENAMED = {"experiment": "experiment_label", "plate_id": "plate_label", "file": "file_label"}
-_RENAMED |= {"position": "position_label"}
-# Numbers in these columns are names: strain 7002 is no dose.
-_LABELS = re.compile(
-    r"(.*_)?(id|label|strain|isolate|clone|genotype|series|plate|dish|sample|group|batch|block|run"
-    r"|rep|replicate|culture|pair|experiment)(_(no|nr|number))?"
-)
-_DATES = re.compile(r"(.*_)?(day|date|timestamp)(_.*)?")
+_RENAMED |= {"position": "position_label", "colony": "colony_label"}
+_MAY_BE_NAME = re.compile(r"[1-9]\d*[.eE]\d+")
 _SERIAL_DAYS = (30_000, 70_000)
 
 
@@ -54,19 +50,34 @@ class Note:
 
 @dataclass(frozen=True)
 class Conditions:
+    """`values` are a plate's by colony, or under None if the sheet tells none of them apart."""
+
     columns: tuple[Condition, ...]
-    values: dict[PlateKey, dict[str, Value]]
+    values: dict[PlateKey, dict[int | None, dict[str, Value]]]
     notes: tuple[Note, ...]
 
 
-def read_conditions(folder: Path, plates: Sequence[PlateKey], pattern: str | None) -> Conditions:
+@dataclass(frozen=True)
+class Seen:
+    """The plates that show `several` colonies, and those whose numbers may not be the sheet's."""
+
+    several: Container[PlateKey] = ()
+    unsure_position: Container[PlateKey] = ()
+    unsure_colonies: Container[PlateKey] = ()
+
+
+def read_conditions(
+    folder: Path, plates: Sequence[PlateKey], pattern: str | None, seen: Seen | None = None
+) -> Conditions:
     """Where the sheet and the pattern both give a cell, the sheet's stands."""
     found = read_entries(folder, sorted({file for file, _, _ in plates}), pattern)
-    texts, notes = _match(found, plates)
+    texts, notes = _match(found, plates, seen or Seen())
     columns = []
-    values: dict[PlateKey, dict[str, Value]] = {plate: {} for plate in plates}
+    values: dict[PlateKey, dict[int | None, dict[str, Value]]] = defaultdict(dict)
+    for plate, colony in texts:
+        values[plate][colony] = {}
     for name in found.headings:
-        column_texts = {plate: row[name] for plate, row in texts.items() if name in row}
+        column_texts = {key: row[name] for key, row in texts.items() if name in row}
         if not column_texts or name == "frame":
             continue
         try:
@@ -74,40 +85,51 @@ def read_conditions(folder: Path, plates: Sequence[PlateKey], pattern: str | Non
         except cells.AmbiguousCell as error:
             raise found.error(name, error.text, error) from error
         columns.append(column)
-        for plate, text in column_texts.items():
-            values[plate][column.name] = meanings[text]
-    return Conditions(tuple(columns), values, tuple(dict.fromkeys(notes)))
+        for (plate, colony), text in column_texts.items():
+            values[plate][colony][column.name] = meanings[text]
+    return Conditions(tuple(columns), dict(values), tuple(dict.fromkeys(notes)))
 
 
 def _match(
-    found: Entries, plates: Sequence[PlateKey]
-) -> tuple[dict[PlateKey, dict[str, str]], list[Note]]:
-    entries: dict[tuple[str, int | None, int | None], list[Entry]] = defaultdict(list)
+    found: Entries, plates: Sequence[PlateKey], seen: Seen
+) -> tuple[dict[tuple[PlateKey, int | None], dict[str, str]], list[Note]]:
     paged = {file for file, frame, _ in plates if frame}
-    for entry in found.entries:
-        # Of a single picture, a frame number is its place in a series and names no page.
-        frame = entry.frame if entry.file in paged else None
-        entries[entry.file, entry.position, frame].append(entry)
     beds = {file for file, _, position in plates if position > 1}
-    texts, without_row = {}, []
-    used: set[str] = set()
-    for file, frame, position in plates:
-        keys = [(file, at, page) for at in (None, position) for page in (None, frame)]
-        mine = [entry for key in keys for entry in entries.get(key, ())]
-        texts[file, frame, position] = {k: v for entry in mine for k, v in entry.cells.items()}
-        used.update(entry.source for entry in mine)
-        if found.sheet and not any(entry.from_sheet for entry in mine):
-            without_row.append(f"{file} position {position}" if file in beds else file)
+    texts: dict[tuple[PlateKey, int | None], dict[str, str]] = {}
+    notes = [Note("Names that do not fit the pattern", file) for file in found.unmatched_names]
+    of_plates, used = [], set()
+    for plate in plates:
+        file, frame, position = plate
+        # Of a single picture, a frame number is its place in a series and names no page.
+        page = frame if file in paged else None
+        fitting = found.about(file, position, page)
+        used.update(entry.source for entry in fitting)
+        safe = [entry for entry in fitting if not _may_be_wrong(entry, plate, seen)]
+        name = f"{file} position {position}" if file in beds else file
+        if len(safe) < len(fitting):
+            of_plates.append(Note("Rows withheld, as the numbers may not be the sheet's", name))
+        elif found.sheet and not any(entry.from_sheet for entry in fitting):
+            of_plates.append(Note("Plates with no row", name))
+        named = sorted({entry.colony for entry in safe if entry.colony is not None})
+        for colony in named or [None]:
+            texts[plate, colony] = merged([e for e in safe if e.colony in (None, colony)])
     idle_rows = [
         f"{entry.source} ({entry.file} has no such {'position' if entry.position else 'frame'})"
         for entry in found.entries
         if entry.source not in used
     ]
-    return texts, [
-        *(Note("Rows that match no plate", row) for row in found.unmatched_rows + idle_rows),
-        *(Note("Plates with no row", plate) for plate in without_row),
-        *(Note("Names that do not fit the pattern", file) for file in found.unmatched_names),
-    ]
+    idle = [Note("Rows that match no plate", row) for row in found.unmatched_rows + idle_rows]
+    return texts, idle + of_plates + notes
+
+
+def _may_be_wrong(entry: Entry, plate: PlateKey, seen: Seen) -> bool:
+    # On a dish of several, one row with a colony cell is about one of them, not about all.
+    names_one = entry.from_sheet and "colony" in entry.cells and plate in seen.several
+    return (
+        names_one
+        or (entry.position is not None and plate in seen.unsure_position)
+        or (entry.colony is not None and plate in seen.unsure_colonies)
+    )
 
 
 def _read_column(
@@ -115,14 +137,15 @@ def _read_column(
 ) -> tuple[Condition, dict[str, Value]]:
     words, unit = split_heading(found.headings[name])
     stored_name = _RENAMED.get(name, name)
-    if dates := _dates(found, name, set(texts)):
+    if not holds_names(name) and (dates := _dates(found, name, set(texts))):
         return Condition(stored_name, words), dates
     quantities = {text: cells.split_quantity(text) for text in set(texts)}
     words_among_numbers = sorted(text for text, quantity in quantities.items() if not quantity)
-    if not _LABELS.fullmatch(name):
+    if not holds_labels(name):
         if not words_among_numbers:
             units = {text: quantity[1] for text, quantity in quantities.items() if quantity}
             unit, numbers = _numbers(found, name, unit, texts, units)
+            notes += _same_numbers(numbers, are_amounts=bool(unit) or holds_amounts(name))
             return Condition(stored_name, words, unit, numeric=True), numbers
         if len(words_among_numbers) <= len(quantities) / 2:
             reason = f"{name}, because of “{words_among_numbers[0]}”"
@@ -144,7 +167,7 @@ def _numbers(
     factors = {other: conversion(other, column_unit) for other in typed}
     numbers: dict[str, Value] = {}
     for text, own_unit in sorted(units.items()):
-        number, factor = found.number(text), factors.get(own_unit, 1)
+        number, factor = found.number(name, text), factors.get(own_unit, 1)
         if factor is None:
             raise cells.AmbiguousCell(text, f"cannot be turned into {column_unit}. Use one unit.")
         if number and not own_unit and not unit and len(set(factors.values())) > 1:
@@ -154,13 +177,30 @@ def _numbers(
     return column_unit, numbers
 
 
+def _same_numbers(numbers: dict[str, Value], *, are_amounts: bool) -> list[Note]:
+    """Clones 1.1 and 1.10, or wells 1E5 and 10E4, are not one number written in two ways."""
+    first: dict[Value, str] = {}
+    notes = []
+    for text, number in numbers.items():
+        if (other := first.setdefault(number, text)) == text:
+            continue
+        plain = {re.sub(r"[.,]0+$", "", each).replace(",", ".") for each in (text, other)}
+        if not are_amounts and len(plain) > 1 and all(map(_MAY_BE_NAME.fullmatch, plain)):
+            raise cells.AmbiguousCell(
+                text,
+                f"and “{other}” may be one number or two names. Write them alike, or end the"
+                " heading in “name”.",
+            )
+        notes.append(Note("Spellings taken as one", f"“{text}” as “{other}”", problem=False))
+    return notes
+
+
 def _dates(found: Entries, name: str, texts: set[str]) -> dict[str, Value] | None:
     """Dates in ISO form, if that is what the column holds."""
-    is_date_column = bool(_DATES.fullmatch(name))
     numbers = {text for text in texts if cells.split_quantity(text)}
-    if numbers and not is_date_column:
+    if numbers and not holds_dates(name):
         return None
-    serials = {t: found.number(t) for t in numbers if re.fullmatch(r"\d{5}([.,]\d+)?", t)}
+    serials = {t: found.number(name, t) for t in numbers if re.fullmatch(r"\d{5}([.,]\d+)?", t)}
     low, high = _SERIAL_DAYS
     moments = {text: cells.from_serial(day) for text, day in serials.items() if low < day < high}
     try:

@@ -6,7 +6,7 @@ from collections.abc import Container
 from pathlib import PurePosixPath
 
 from swarm_assets.errors import UserError
-from swarm_assets.sheets.reading import column_name
+from swarm_assets.sheets.headings import column_name
 from swarm_assets.sheets.units import UNIT
 
 MAX_FIELDS = 12

@@ -1,8 +1,6 @@
 """A CSV or Excel sheet, as people save it, read into clean rows of text."""
 
 import csv
-import datetime as dt
-import io
 import re
 import unicodedata
 import zipfile
@@ -10,48 +8,68 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from swarm_assets.errors import UserError
+from swarm_assets.sheets.headings import column_name
+from swarm_assets.sheets.pages import MAX_COLUMNS, Page, pages_of
 
 SHEET_NAMES = ("samples.csv", "samples.tsv", "samples.xlsx")
-MAX_SHEET_MB = 100
 MAX_ROWS_ABOVE_HEADER = 50
-MAX_COLUMNS = 200
 
-_MAX_WORKBOOK_CELLS = 2_000_000
-_SYNONYMS = {"filename": "file", "file_name": "file", "files": "file"}
 _MISSING = frozenset(
-    {"", "-", "–", "—", "n/a", "NA", "#n/a", "nan", "#div/0!", "#value!", "#ref!", "#name?"}
+    {
+        "-",
+        "–",
+        "—",
+        "−",
+        "n/a",
+        "NA",
+        "nan",
+        "#n/a",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#name?",
+        "#num!",
+    }
 )
 
 
 @dataclass(frozen=True)
 class Row:
-    """`number` is the row's as a spreadsheet shows it. Every column has a cell, "" if empty."""
+    """`number` is the row's as a spreadsheet shows it. Every column has a cell, "" if empty.
+
+    `typed` still has the marks that stand for an empty cell, such as `-` and `NA`.
+    """
 
     number: int
     cells: dict[str, str]
+    typed: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`headings` maps each column's name (see `column_name`) to its heading as typed.
+    """`headings` and `places` map each column's name to its heading as typed, and its index.
 
-    `separator` is "" for a workbook.
+    A workbook has a `page`, and a CSV file a `separator`. `size` is all its rows and columns.
     """
 
     path: Path
     headings: dict[str, str]
     rows: tuple[Row, ...]
     separator: str
+    page: str
+    places: dict[str, int]
+    header_number: int
+    size: tuple[int, int]
 
 
-def column_name(heading: str) -> str:
-    """The name a heading goes by in commands and SQL: "Copper (mM)" is `copper_mm`."""
-    name = re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", heading).lower()).strip("_")
-    # A keyboard's µ is not the letter that it is normalised to, and SQL tells the two apart.
-    name = name.replace("μ", "u")
-    return _SYNONYMS.get(name, name)
+class _Table(NamedTuple):
+    page: Page
+    header_number: int
+    header: list[str]
+    body: Iterator[tuple[int, list[str]]]
 
 
 def find_sheet(folder: Path) -> Path | None:
@@ -70,74 +88,54 @@ def read_sheet(path: Path, required: Sequence[str] = ("file",)) -> Sheet:
 
     Whatever stands above that row is passed over, as are empty rows and columns.
     """
-    if path.stat().st_size > MAX_SHEET_MB * 1e6:
-        raise UserError(f"{path}: a sheet may hold {MAX_SHEET_MB} MB at most. Split the folder.")
-    grids = _workbook_grids(path) if path.suffix.lower() == ".xlsx" else _text_grids(path)
     try:
-        for separator, grid in grids:
-            rows = enumerate(([_clean(cell) for cell in row] for row in grid), start=1)
-            for _, header in islice(rows, MAX_ROWS_ABOVE_HEADER + 1):
-                if set(required) <= {column_name(cell) for cell in header}:
-                    return _sheet(path, header, rows, separator)
+        tables = _tables(path, required)
+        if table := next(tables, None):
+            return _sheet(path, _choose(path, [table, *tables]) if table.page.title else table)
     except UnicodeDecodeError as error:
         raise UserError(
-            f"{path}: the text is not UTF-8. Save it as “CSV UTF-8” or as .xlsx."
+            f"{path}: its text cannot be read. Save it as “CSV UTF-8” or as .xlsx."
         ) from error
     except (OSError, csv.Error, zipfile.BadZipFile, KeyError, SyntaxError) as error:
         raise UserError(f"{path}: cannot be read ({error}). Save it again.") from error
     raise UserError(
         f"{path}: no row has the heading{'s' * (len(required) > 1)} {', '.join(required)}. "
-        "Put a row of column names above the data."
+        "Put a row of column names above the data, on a page that is not hidden."
     )
 
 
-def _text_grids(path: Path) -> Iterator[tuple[str, Iterable[Sequence[object]]]]:
-    text = path.read_text(encoding="utf-8-sig")
-    for separator in ",;\t":
-        yield separator, csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+def _tables(path: Path, required: Sequence[str]) -> Iterator[_Table]:
+    for page in pages_of(path):
+        rows = enumerate(([_clean(cell) for cell in row] for row in page.rows), start=1)
+        for number, header in islice(rows, MAX_ROWS_ABOVE_HEADER + 1):
+            if set(required) <= {column_name(cell) for cell in header}:
+                yield _Table(page, number, header, rows)
+                break
 
 
-def _workbook_grids(path: Path) -> Iterator[tuple[str, Iterable[Sequence[object]]]]:
-    import openpyxl
-
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MAX_SHEET_MB * 1e6:
-            raise UserError(f"{path}: unpacks to over {MAX_SHEET_MB} MB. Save it as CSV.")
-    # Not read-only: that mode hides merged cells, which people use for "same as above".
-    for page in openpyxl.load_workbook(io.BytesIO(path.read_bytes()), data_only=True).worksheets:
-        width = min(page.max_column, MAX_COLUMNS + 1)
-        if page.max_row * width > _MAX_WORKBOOK_CELLS:
-            raise UserError(
-                f"{path}: the page “{page.title}” reaches to row {page.max_row}, too far to read."
-                " Delete the empty rows below the table, or save it as CSV."
-            )
-        for block in list(page.merged_cells.ranges):
-            if block.min_col == block.max_col:
-                page.unmerge_cells(block.coord)
-                value = page.cell(block.min_row, block.min_col).value
-                for row, column in block.cells:
-                    page.cell(row, column, value)
-        yield "", page.iter_rows(min_row=1, min_col=1, max_col=width, values_only=True)
+def _choose(path: Path, tables: list[_Table]) -> _Table:
+    """The page called samples, or else the first, unless another could as well be meant."""
+    if named := [table for table in tables if column_name(table.page.title) == "samples"]:
+        return named[0]
+    first, *others = ({*map(column_name, table.header)} - {""} for table in tables)
+    if first in others:
+        titles = tables[0].page.title, tables[1 + others.index(first)].page.title
+        raise UserError(
+            f"{path}: the pages “{titles[0]}” and “{titles[1]}” have the same columns. Put all the"
+            " rows on one page, and call that page samples."
+        )
+    return tables[0]
 
 
-def _clean(cell: object) -> str:
-    if isinstance(cell, dt.datetime):
-        return cell.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-    if isinstance(cell, dt.timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    if isinstance(cell, float):
-        return f"{cell:.15g}"
-    text = unicodedata.normalize("NFC", "" if cell is None else str(cell))
+def _clean(cell: str) -> str:
+    text = unicodedata.normalize("NFC", cell)
     text = " ".join(re.sub(r"[\x00-\x1f\ufeff\u200b]", " ", text).split())
     # The apostrophe that keeps a cell from being a formula, as in our own CSV files.
-    text = re.sub(r"^'(?=[=+\-@])", "", text)
-    return "" if text in _MISSING or text.lower() in _MISSING else text
+    return re.sub(r"^'(?=[=+\-@])", "", text)
 
 
-def _sheet(
-    path: Path, header: list[str], body: Iterable[tuple[int, list[str]]], separator: str
-) -> Sheet:
+def _sheet(path: Path, table: _Table) -> Sheet:
+    header, separator = table.header, table.page.separator
     places: dict[str, int] = {}
     for place, heading in enumerate(header):
         if name := column_name(heading):
@@ -146,17 +144,22 @@ def _sheet(
             places[name] = place
     if len(places) > MAX_COLUMNS:
         raise UserError(f"{path}: a sheet may have {MAX_COLUMNS} columns at most.")
-    rows = []
-    for number, cells in body:
+    rows, height = [], table.header_number
+    for number, cells in table.body:
         if separator and any(cells[len(header) :]):
             raise UserError(
                 f"{path}, row {number}: more cells than headings. Put quotes around any cell that "
                 f"contains “{separator}”, or add the missing heading."
             )
         cells += [""] * (len(header) - len(cells))
-        if any(cells[place] for place in places.values()) and cells != header:
-            rows.append(Row(number, {name: cells[place] for name, place in places.items()}))
-    return Sheet(path, {name: header[at] for name, at in places.items()}, tuple(rows), separator)
+        height = number if any(cells) else height
+        typed = {name: cells[place] for name, place in places.items()}
+        known = {n: "" if t in _MISSING or t.lower() in _MISSING else t for n, t in typed.items()}
+        if any(known.values()) and cells != header:
+            rows.append(Row(number, known, typed))
+    headings = {name: header[place] for name, place in places.items()}
+    layout = table.page.title, places, table.header_number, (height, len(header))
+    return Sheet(path, headings, tuple(rows), separator, *layout)
 
 
 class FileIndex:

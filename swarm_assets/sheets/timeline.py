@@ -2,19 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 
 from swarm_assets.errors import UserError
 from swarm_assets.sheets import cells
-from swarm_assets.sheets.entries import Entries, Entry, read_entries
-from swarm_assets.sheets.reading import column_name
+from swarm_assets.sheets.entries import Entries, Entry
+from swarm_assets.sheets.headings import TIME_UNITS, column_name, time_column
 from swarm_assets.sheets.units import conversion, split_heading
-
-# The headings that give a frame's time, with the unit each implies.
-_TIME_UNITS = {"hours": "h", "hour": "h", "minutes": "min", "time": "", "timestamp": ""}
 
 
 @dataclass(frozen=True)
@@ -30,17 +25,10 @@ class Timeline:
         return self._hours.get((file, frame), whole_file)
 
 
-def time_column(headings: dict[str, str]) -> str | None:
-    """The column that holds each frame's time."""
-    words = {column_name(split_heading(heading)[0]): name for name, heading in headings.items()}
-    return next((words[word] for word in _TIME_UNITS if word in words), None)
-
-
-def read_timeline(folder: Path, files: Sequence[str], pattern: str | None) -> Timeline:
+def timeline_of(found: Entries) -> Timeline:
     """Scans are a series if they share a `series` cell, or if a pattern has a time or `{frame}`
     and their names differ in nothing else. Other numbered files are replicates.
     """
-    found = read_entries(folder, files, pattern)
     column = time_column(found.headings)
     members = _series_members(found, column)
     try:
@@ -126,14 +114,14 @@ def _hours(
 
 def _duration_h(found: Entries, column: str, text: str) -> float:
     words, unit = split_heading(found.headings[column])
-    unit = unit or _TIME_UNITS[column_name(words)]
+    unit = unit or TIME_UNITS[column_name(words)]
     clock = re.fullmatch(r"(\d+) ?[:h] ?(\d\d?)(?: ?m(?:in)?|:(\d\d))?", text, re.IGNORECASE)
     if clock and (unit == "h" or "h" in text.lower()):
         return int(clock[1]) + int(clock[2]) / 60 + int(clock[3] or 0) / 3600
     quantity = cells.split_quantity(text)
     unit = (quantity[1] or unit) if quantity else ""
     if unit and (factor := conversion("min" if unit == "m" else unit, "h")):
-        return found.number(text) * factor
+        return found.number(column, text) * factor
     raise found.error(
         column,
         text,

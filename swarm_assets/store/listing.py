@@ -13,12 +13,22 @@ _SYSTEM_FOLDERS = {"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "los
 
 
 class Stamp(NamedTuple):
+    """`identity` tells apart files of one size and time, which swapping their names would not.
+
+    It also changes when a file is only copied or touched, and then the file is read again.
+    """
+
     size_bytes: int
     modified_ns: int
+    identity: str = ""
 
     @classmethod
     def of(cls, status: os.stat_result) -> "Stamp":
-        return cls(status.st_size, status.st_mtime_ns)
+        return cls(status.st_size, status.st_mtime_ns, f"{status.st_ino} {status.st_ctime_ns}")
+
+    def is_of_same_write(self, status: os.stat_result) -> bool:
+        """Whether the file has been left alone. Reading may change a cloud file's identity."""
+        return self[:2] == Stamp.of(status)[:2]
 
 
 def is_hidden(name: str) -> bool:
@@ -43,7 +53,8 @@ def files_below(
             if entry.is_dir():
                 yield from walk(entry.path, f"{prefix}{entry.name}/")
             elif wanted(entry.name) and entry.is_file():
-                yield prefix + entry.name, Stamp.of(entry.stat())
+                # On Windows, the entry's own `stat` has no file number.
+                yield prefix + entry.name, Stamp.of(os.stat(entry.path))  # noqa: PTH116
 
     try:
         return dict(walk(str(source), ""))

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from swarm_assets.errors import UserError
-from swarm_assets.sheets.conditions import read_conditions
+from swarm_assets.sheets.conditions import Seen, read_conditions
 
 PLATES = [("a 1.jpg", 0, 1), ("sub/b.TIF", 0, 1)]
 EXPECTED = [
@@ -23,11 +23,15 @@ def conditions(folder, text, plates=PLATES, pattern=None):
     return read_conditions(folder, plates, pattern)
 
 
+def rows_of(found):
+    return [row for colonies in found.values.values() for row in colonies.values()]
+
+
 def column(folder, heading, *texts):
     rows = "".join(f"{number}.jpg;{text}\n" for number, text in enumerate(texts))
     plates = [(f"{number}.jpg", 0, 1) for number in range(len(texts))]
     found = conditions(folder, f"file;{heading}\n{rows}", plates)
-    return [next(iter(row.values()), None) for row in found.values.values()]
+    return [next(iter(row.values()), None) for row in rows_of(found)]
 
 
 @pytest.mark.parametrize(
@@ -55,14 +59,14 @@ def column(folder, heading, *texts):
 )
 def test_sheet_as_people_save_it_equals_a_clean_one(tmp_path, text):
     found = conditions(tmp_path, text)
-    assert list(found.values.values()) == EXPECTED
+    assert rows_of(found) == EXPECTED
     assert not found.notes
 
 
 @pytest.mark.parametrize("micro", ["\u00b5", "\u03bc", "u"])
 def test_a_column_in_micromolar_has_a_name_that_can_be_typed(tmp_path, micro):
     found = conditions(tmp_path, f"file,IPTG ({micro}M)\na 1,50\nb,0.1 mM\n")
-    assert list(found.values.values()) == [{"iptg_um": 50}, {"iptg_um": 100}]
+    assert rows_of(found) == [{"iptg_um": 50}, {"iptg_um": 100}]
 
 
 def test_workbook_with_notes_page_offset_table_and_merged_cells(tmp_path):
@@ -75,7 +79,7 @@ def test_workbook_with_notes_page_offset_table_and_merged_cells(tmp_path):
     page.append([None, "b", None, "0,5", dt.datetime(2022, 10, 4)])
     page.merge_cells("C3:C4")
     book.save(tmp_path / "samples.xlsx")
-    assert list(read_conditions(tmp_path, PLATES, None).values.values()) == [
+    assert rows_of(read_conditions(tmp_path, PLATES, None)) == [
         {"strain": "wt", "dose": 1.125, "day": "2022-10-03"},
         {"strain": "wt", "dose": 0.5, "day": "2022-10-04"},
     ]
@@ -123,7 +127,7 @@ def test_positions_match_dishes_and_what_is_unmatched_is_named(tmp_path):
     plates = [("bed.tif", 0, 1), ("bed.tif", 0, 2), ("bed.tif", 0, 3)]
     text = "file,position,strain\nbed,2,b\nbed,1,a\nbed,7,c\ngone.tif,,d\n"
     found = conditions(tmp_path, text, plates)
-    assert list(found.values.values()) == [{"strain": "a"}, {"strain": "b"}, {}]
+    assert rows_of(found) == [{"strain": "a"}, {"strain": "b"}, {}]
     assert [note.subject for note in found.notes] == [
         "Samples.CSV, row 5 (gone.tif)",
         "Samples.CSV, row 4 (bed.tif has no such position)",
@@ -147,7 +151,7 @@ def test_pattern_reads_mixed_spellings(tmp_path, pattern):
         "stray.jpg",
     ]
     found = read_conditions(tmp_path, [(name, 0, 1) for name in names], pattern)
-    assert list(found.values.values()) == [
+    assert rows_of(found) == [
         {"strain": "copAGFP", "copper": 10, "day": "2022-10-15"},
         {"strain": "copAGFP", "copper": 0.5, "day": "2022-10-15"},
         {"strain": "copAGFP", "copper": 10, "day": "2022-10-14"},
@@ -161,7 +165,7 @@ def test_real_copper_names_give_two_strains_four_doses_and_two_days(shared_data)
     source = shared_data / "plates" / "copper"
     plates = [(path.name, 0, 1) for path in source.glob("*.jpg")]
     found = read_conditions(source, plates, "*_{strain}_{copper}_Cu_{day}_*")
-    assert Counter(tuple(row.values()) for row in found.values.values()) == {
+    assert Counter(tuple(row.values()) for row in rows_of(found)) == {
         (strain, copper_mm, day): 3
         for strain in ("copAGFP", "copAflgM")
         for copper_mm in (0, 10, 25, 50)
@@ -182,13 +186,13 @@ def test_name_that_splits_two_ways_is_named_not_guessed(tmp_path):
     plates = [("wild_type_10mM.jpg", 0, 1)]
     assert read_conditions(tmp_path, plates, "{strain}_{dose}").notes
     found = read_conditions(tmp_path, plates, "{strain}_{dose}mM")
-    assert found.values[plates[0]] == {"strain": "wild_type", "dose": 10}
+    assert rows_of(found)[0] == {"strain": "wild_type", "dose": 10}
 
 
 def test_sheet_overrides_pattern_and_folders_can_be_columns(tmp_path):
     plates = [("wt/5.jpg", 0, 1), ("mut/6.jpg", 0, 1)]
     found = conditions(tmp_path, "file,dose\nwt/5,\nmut/6,60\n", plates, "{strain}/{dose}")
-    assert list(found.values.values()) == [
+    assert rows_of(found) == [
         {"strain": "wt", "dose": 5},
         {"strain": "mut", "dose": 60},
     ]
@@ -198,3 +202,97 @@ def test_sheet_overrides_pattern_and_folders_can_be_columns(tmp_path):
 def test_faulty_pattern_is_refused(tmp_path, pattern):
     with pytest.raises(UserError, match="The pattern"):
         read_conditions(tmp_path, PLATES, pattern)
+
+
+@pytest.mark.parametrize(
+    ("heading", "texts", "values"),
+    [
+        ("IPTG", ["+", "-", "–", "n/a"], ["+", "-", "-", None]),
+        ("medium", ["LB", "NA", "-"], ["LB", "NA", None]),
+        ("dose", ["1", "NA", "-"], [1, None, None]),
+        ("day", ["Mon", "NA"], ["Mon", None]),
+        ("mutant", ["1.1", "1.10"], ["1.1", "1.10"]),
+        ("Well no.", ["1E5", "10E4"], ["1E5", "10E4"]),
+        ("clone", ["1.2.10", "1.02.2010"], ["1.2.10", "1.02.2010"]),
+        ("KO name", ["1.1", "1.10"], ["1.1", "1.10"]),
+        ("cells per well", ["1E5", "10E4"], [1e5, 1e5]),
+        ("copper", ["0.5", "0.50", "10", "10.0"], [0.5, 0.5, 10, 10]),
+    ],
+)
+def test_a_cell_means_what_it_does_among_its_neighbours(tmp_path, heading, texts, values):
+    assert column(tmp_path, heading, *texts) == values
+
+
+def test_two_spellings_of_a_number_are_never_merged_in_silence(tmp_path):
+    with pytest.raises(UserError, match=r"“1\.10” and “1\.1” may be one number or two names"):
+        column(tmp_path, "KO", "1.1", "1.10")
+    (note,) = conditions(tmp_path, "file,dose\na 1,1.1\nb,1.10\n").notes
+    assert note.subject == "“1.10” as “1.1”"
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("file,cells\na 1,1.000\nb,1.000.000\n", [1e3, 1e6]),
+        ("file,cells\na 1,1.000\nb,0.125\n", [1, 0.125]),
+        ("file\tcells\na 1\t1.000\nb\t0,5\n", [1e3, 0.5]),
+    ],
+)
+def test_a_point_is_a_thousands_mark_where_the_column_shows_it(tmp_path, text, values):
+    assert [row["cells"] for row in rows_of(conditions(tmp_path, text))] == values
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8"])
+def test_text_is_read_as_excel_saves_it(tmp_path, encoding):
+    (tmp_path / "samples.tsv").write_bytes("file\tdose (µM)\r\nb\t2\r\n".encode(encoding))
+    assert rows_of(read_conditions(tmp_path, PLATES, None)) == [{}, {"dose_um": 2}]
+
+
+def test_a_workbook_is_read_as_it_is_shown(tmp_path):
+    book = openpyxl.Workbook()
+    old, page = book.active, book.create_sheet("new")
+    for each, agar in ((old, 0.02), (page, 0.015)):
+        each.append(["file", "agar", "NaCl", "clone"])
+        each.append(["b", agar, 0.5, 1.1])
+    page["B2"].number_format, page["C2"].number_format = "0.0%", '0.0"%"'
+    page["D2"].number_format = "0.00"
+    book.save(tmp_path / "samples.xlsx")
+    with pytest.raises(UserError, match="“Sheet” and “new” have the same columns"):
+        read_conditions(tmp_path, PLATES, None)
+    old.sheet_state, book.active = "hidden", 1
+    book.save(tmp_path / "samples.xlsx")
+    found = read_conditions(tmp_path, PLATES, None)
+    assert rows_of(found)[1] == {"agar": 1.5, "nacl": 0.5, "clone": "1.10"}
+
+
+DISH = ("bed.tif", 0, 2)
+SPOTS = (
+    "file,position,colony,strain,day,agar\nbed,,,,Mon,\nbed,2,,,,soft\nbed,2,1,wt\nbed,2,2,mut\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("seen", "values"),
+    [
+        (
+            Seen(several={DISH}),
+            {
+                1: {"strain": "wt", "day": "Mon", "agar": "soft"},
+                2: {"strain": "mut", "day": "Mon", "agar": "soft"},
+            },
+        ),
+        (Seen(unsure_colonies={DISH}), {None: {"day": "Mon", "agar": "soft"}}),
+        (Seen(unsure_position={DISH}), {None: {"day": "Mon"}}),
+    ],
+)
+def test_colonies_get_their_rows_unless_a_number_is_in_doubt(tmp_path, seen, values):
+    (tmp_path / "samples.csv").write_text(SPOTS)
+    found = read_conditions(tmp_path, [DISH], None, seen)
+    assert found.values == {DISH: values}
+    assert [note.subject for note in found.notes] == ["bed.tif position 2"] * (None in values)
+
+
+def test_a_colony_column_with_one_row_a_dish_is_the_colony_that_was_picked(tmp_path):
+    (tmp_path / "samples.csv").write_text("file,colony,strain\na 1,3,wt\nb,1,mut\n")
+    found = read_conditions(tmp_path, PLATES, None, Seen(several={PLATES[1]}))
+    assert rows_of(found) == [{"colony_label": "3", "strain": "wt"}, {}]

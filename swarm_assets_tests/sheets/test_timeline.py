@@ -1,7 +1,12 @@
 import pytest
 
 from swarm_assets.errors import UserError
-from swarm_assets.sheets.timeline import read_timeline
+from swarm_assets.sheets.entries import read_entries
+from swarm_assets.sheets.timeline import timeline_of
+
+
+def read_timeline(folder, files, pattern):
+    return timeline_of(read_entries(folder, files, pattern))
 
 
 def timeline(folder, text, files=("a.tif", "b.tif", "c.tif")):

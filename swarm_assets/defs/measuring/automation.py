@@ -21,11 +21,10 @@ from swarm_assets.measuring.experiments import (
     experiment_ids,
     load_experiment,
     register_experiment,
-    was_dropped,
 )
+from swarm_assets.measuring.forgetting import was_forgotten
 from swarm_assets.measuring.inputs import (
     current_fingerprint,
-    files_fingerprint,
     last_published,
 )
 from swarm_assets.measuring.scans import picture_files
@@ -106,7 +105,7 @@ def _register_new_folders(folder: DataFolder) -> Iterator[str]:
             stamps = picture_files(folder, source)
             if not stamps:
                 yield f"scans/{source.name} has no readable pictures (JPEG, TIFF, PNG) yet."
-            elif was_dropped(folder, source, files_fingerprint(source, stamps)):
+            elif was_forgotten(folder, source):
                 yield f"scans/{source.name} was forgotten, and is left alone until it changes."
             else:
                 register_experiment(folder, source)

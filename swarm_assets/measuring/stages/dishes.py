@@ -63,7 +63,8 @@ def _locate_files(inputs: Inputs, pool: Pool, marks: dict[str, PictureMarks]) ->
     found, computed = _searched(inputs, pool, searches)
     searches = [Search(scans[sha256], each.added) for sha256, each in marks.items() if each.added]
     added, _ = _searched(inputs, pool, searches)
-    located = {file: Located(fault=reason) for file, reason in inputs.listing.rejected.items()}
+    reasons = {**inputs.listing.rejected, **inputs.listing.passed_over}
+    located = {file: Located(fault=reason) for file, reason in reasons.items()}
     failures = {}
     for file, sha256 in ((scan.file, scan.sha256) for scan in inputs.listing.scans):
         outcomes = found[sha256], added.get(sha256)

@@ -7,8 +7,11 @@ from swarm_assets.measuring.experiments import Experiment, update_experiment
 from swarm_assets.measuring.inputs import files_fingerprint, inputs_fingerprint
 from swarm_assets.measuring.scans import Listing, list_scans
 from swarm_assets.measuring.segmenters import PlateModel, find_plate_model
+from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.measuring.versions import Caches
-from swarm_assets.sheets.timeline import Timeline, read_timeline
+from swarm_assets.sheets.entries import read_entries
+from swarm_assets.sheets.expected import Expected
+from swarm_assets.sheets.timeline import Timeline, timeline_of
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.folder import DataFolder
 
@@ -23,6 +26,7 @@ class Inputs:
     caches: Caches
     listing: Listing
     timeline: Timeline
+    expected: Expected
     corrections: Fingerprints
     fingerprint: str
 
@@ -31,7 +35,8 @@ class Inputs:
         contents = {scan.file: scan.sha256 for scan in self.listing.scans}
         settings = self.experiment.model_dump(exclude={"sections", "source"})
         corrections = self.corrections.of_all(contents.values())
-        return key_of(contents, self.listing.rejected, settings, self.timeline, corrections)
+        unmeasured, stated = self.listing[2:], (self.timeline, self.expected)
+        return key_of(contents, unmeasured, settings, stated, corrections)
 
 
 def list_inputs(
@@ -45,11 +50,12 @@ def list_inputs(
     listing = listing or list_scans(folder, experiment)
     fingerprint = inputs_fingerprint(
         experiment,
-        files_fingerprint(experiment.source, listing.stamps),
+        files_fingerprint(folder, experiment, listing.stamps),
         corrections,
         (scan.sha256 for scan in listing.scans),
     )
     files = sorted([*(scan.file for scan in listing.scans), *listing.rejected])
-    timeline = read_timeline(experiment.source, files, experiment.pattern)
+    entries = read_entries(sheet_folder(folder, experiment), files, experiment.pattern)
+    stated = timeline_of(entries), Expected.of(entries)
     caches = Caches.of(folder)
-    return Inputs(folder, experiment, model, caches, listing, timeline, corrections, fingerprint)
+    return Inputs(folder, experiment, model, caches, listing, *stated, corrections, fingerprint)
