@@ -1,5 +1,6 @@
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -62,3 +63,16 @@ def undisturbed(swarm, tmp_path_factory):
 def measured(undisturbed, tmp_path):
     """A copy of `undisturbed`, to change."""
     return DataFolder(shutil.copytree(undisturbed.root, tmp_path / "copy"))
+
+
+@pytest.fixture(scope="session")
+def unpack(tmp_path_factory):
+    """Gives a fresh data folder of release 0.1.0, by default in a place that URIs must escape."""
+
+    def fresh(name="Zoë's 100%20 data"):
+        place = tmp_path_factory.mktemp("released") / name
+        with tarfile.open(Path(__file__).parent / "format_1" / "data.tar.xz") as archive:
+            archive.extractall(place, filter="data")
+        return DataFolder(place / "data")
+
+    return fresh
