@@ -52,8 +52,10 @@ def test_colonies_have_rows_of_their_own_and_plating_has_no_numbers(folder, swar
     assert query(folder, "FROM colonies") == []
 
     draw_colonies(folder, plates_of(folder, "lab")[1], [(-2, 0, 1), (1.5, 0, 1.5)])
-    output = swarm(folder, "measure", source, "--colonies", "3").output
-    assert "colonies found: 2, expected: 3" in output
+    swarm(folder, "measure", source, "--colonies", "3")
+    assert query(folder, "SELECT flags FROM plates ORDER BY file")[1][0].startswith(
+        "colonies found: 2, expected: 3"
+    )
     assert query(folder, of_dish)[1] == (2, pytest.approx(math.pi * 3.25, rel=0.02), None)
     edges = """SELECT colony, diameter_cm, avg(radius_cm) FROM colonies
         JOIN traces USING (plate_id, colony) WHERE trace = 'colony_edge' GROUP BY ALL ORDER BY 1"""
