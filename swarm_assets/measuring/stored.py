@@ -28,8 +28,9 @@ class StoredPlate:
 
     `found` is the machine's dish and inoculum. In a series, `step` is the frame's place in time
     order, and `refined_key` names the segmentation that the neighbouring frames helped with.
-    `named_colonies` are those that the sheet has rows for. `flags` are about counts and numbering,
-    and so are `lasting_flags`, which withhold a condition and are not cleared by accepting.
+    The model is told the setting `expected_colonies`, but not the sheet's `named_colonies`, which
+    check it. `flags` are about counts and numbering, and so are `lasting_flags`, which withhold a
+    condition and are not cleared by accepting.
     """
 
     caches: Caches

@@ -35,7 +35,7 @@ def _with_colonies_checked(track: Track, measured: Track) -> Track:
     checked = bool(said and (said.accepted or (said.colonies and "colony" in said.changed)))
     if doubt := doubt_about_colonies(centres_px, named, checked=checked):
         return [replace(plate, lasting_flags=(*plate.lasting_flags, doubt)) for plate in track]
-    if not named and len(centres_px) != expected:
+    if expected and len(centres_px) != expected:
         doubt = f"colonies found: {len(centres_px)}, expected: {expected}"
         return [replace(plate, flags=(*plate.flags, doubt)) for plate in track]
     return track

@@ -12,7 +12,7 @@ from swarm_assets.plates.tracking import by_position, whole_bed
 
 def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Track]:
     """Each dish through its series, under its place in the layout."""
-    scans = {scan.file: scan for scan in inputs.listing.scans}
+    scans, expected = {scan.file: scan for scan in inputs.listing.scans}, inputs.expected
     groups, beds = [], []
     for name, moments in arrange(inputs.experiment, inputs.timeline, located):
         moments = [moment for moment in moments if located[moment.file].frames]
@@ -20,7 +20,7 @@ def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Tra
         files = {moment.file for moment in moments}
         dishes, indices = whole_bed([[found.dish for found in frame] for frame in frames])
         groups.append((name, moments, frames, files, indices))
-        beds.append(Bed(dishes))
+        beds.append(Bed(dishes, expected.positions(files), expected.names_all(files)))
 
     for group, bed, placing in zip(groups, beds, number_beds(beds), strict=True):
         name, moments, frames, files, indices = group
@@ -29,8 +29,7 @@ def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Tra
         # Accepting an outline does not say that the dish has the right row of the sheet.
         lasting = bool(bed.named) and not placing.sure
         for position, track in by_position(frames, positions).items():
-            named: tuple[int, ...] = ()
-            counted = len(named) if named and named[-1] == len(named) else None
+            named = tuple(sorted(expected.colonies(files, position)))
             yield [
                 StoredPlate(
                     inputs.caches,
@@ -44,7 +43,7 @@ def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Tra
                     name,
                     moments[index].hours,
                     moments[index].step,
-                    expected_colonies=counted or inputs.experiment.colonies,
+                    expected_colonies=inputs.experiment.colonies,
                     named_colonies=named,
                     flags=() if lasting else flags,
                     lasting_flags=flags if lasting else (),
