@@ -85,7 +85,10 @@ def _summary_table(comparison: Comparison, measure: Measure) -> TextTable:
     for sample in samples:
         row = [c.show(v) for c, v in zip(columns, (*sample.stratum, sample.level), strict=True)]
         sign = "≥ " if sample.lower_bounds and not measure.relative else ""
-        for values in [sample.values, *[sample.repeat_means.values()] * grouping.by_repeats]:
+        for values in [
+            list(sample.values),
+            *[list(sample.repeat_means.values())] * grouping.by_repeats,
+        ]:
             mean, sd = mean_and_sd(values)
             row += [str(len(values)), sign + show_number(mean, like), show_number(sd, like)]
         rows.append(row + [str(sample.lower_bounds)] * bounded)

@@ -54,7 +54,7 @@ class Figure:
         from matplotlib.figure import Figure as Page
 
         with style.house_style():
-            page = Page((style.PAGE_WIDTH_IN, 2), layout="none")
+            page = Page((style.PAGE_WIDTH_IN, 2))
             self.draw(page)
             content = style.render(page, file_format)
         return _plain_svg(content, self.title) if file_format == "svg" else content
@@ -130,7 +130,8 @@ def size_page(page: Page, height_in: float, width_share: float) -> None:
     """With room for a key, and the panels in the middle `width_share` of the page."""
     page.set_figheight(height_in + 0.25)
     margin = (1 - width_share) / 2
-    page.subplots_adjust(left=margin + 0.06, right=0.99 - margin)
+    # Until the layout is settled, this is what `size_pt` goes by.
+    page.subplotpars.update(left=margin + 0.06, right=0.99 - margin)
     page.set_layout_engine("constrained", rect=(margin, 0, width_share, 1))
 
 
@@ -165,7 +166,8 @@ def name_places(axes: Axes, places: Sequence[float], texts: Sequence[str], label
         axes.set_xticks(
             places[::step], short[::step], rotation=45, ha="right", rotation_mode="anchor"
         )
-        axes.figure.set_figheight(axes.figure.get_figheight() + 0.012 * max(map(len, short)))
+        if page := axes.get_figure(root=True):
+            page.set_figheight(page.get_figheight() + 0.012 * max(map(len, short)))
     # "copper" takes a capital, but not "pH" or "flgM".
     label = re.sub(r"^[a-z]{3,}\b", lambda word: word[0].capitalize(), label)
     axes.set_xlabel(shorten(label, width_pt))
@@ -177,7 +179,8 @@ def draw_key(page: Page, items: dict[str, dict[str, Any]]) -> None:
 
     if items:
         labels = [shorten(label, 170) for label in items]
-        marks = [Line2D([], [], **{"ls": "", "ms": 4.5, "mew": 0.7} | m) for m in items.values()]
+        usual: dict[str, Any] = {"ls": "", "ms": 4.5, "mew": 0.7}
+        marks = [Line2D([], [], **usual | own) for own in items.values()]
         widths_pt = [28 + _CHARACTER_PT * len(label) for label in labels]
         across = (
             evenly(len(items), int(500 / max(widths_pt))) if sum(widths_pt) > 500 else len(items)
