@@ -1,7 +1,7 @@
 """The published results of some experiments, as tables of plates and colonies with conditions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import polars as pl
@@ -50,8 +50,8 @@ class Study:
     columns: dict[str, Condition]
     plates: pl.DataFrame
     colonies: pl.DataFrame
-    by_colony: bool = False
-    passed_over: list[tuple[str, str]] = field(default_factory=list)
+    by_colony: bool
+    passed_over: list[tuple[str, str]]
 
     @property
     def subjects(self) -> pl.DataFrame:
@@ -136,27 +136,25 @@ def assemble_study(
     experiment: str, read: Callable[[Table], pl.DataFrame], samples: Samples
 ) -> Study:
     """`read` gives the experiment's rows of a table."""
-    plates = _named(read(tables.PLATES))
+    colonies = read(tables.COLONIES)
+    plates = _named(read(tables.PLATES), colonies)
     plates = plates.join(read(tables.SCANS).select("file", "sha256"), "file", "left")
-    colonies = _each_colony(plates, read(tables.COLONIES))
     widths = read(tables.RINGS).filter("complete").rename(lambda c: c.removeprefix("mean_width_"))
     widths = widths.unpivot(["px", "cm"], index=[*_OF_FRAME, "ring"]).with_columns(
         variable=pl.format("ring_{}_width_{}", "ring", "variable")
     )
     widths = widths.pivot("variable", index=_OF_FRAME, values="value")
     kinetics = read(tables.KINETICS).drop("experiment", "plate_id")
-    types = {given(column.name): float if column.numeric else str for column in samples.columns}
+    conditions = [given(column.name) for column in samples.columns]
 
     def completed(rows: pl.DataFrame) -> pl.DataFrame:
-        found = [samples.values.get(plate_id, {}) for plate_id, _ in rows[_OF_FRAME].rows()]
-        cells = {given(c.name): [row.get(c.name) for row in found] for c in samples.columns}
         return (
-            rows.with_columns(pl.DataFrame(cells, types))
+            with_conditions(rows, samples)
             .join(widths, _OF_FRAME, "left")
             .join(kinetics, ["series", "position", "colony"], "left")
             .sort("order", "colony", "step")
             # The first frame has the last word, as a series may run past midnight.
-            .with_columns(pl.col(list(types)).drop_nulls().first().over("name"))
+            .with_columns(pl.col(conditions).drop_nulls().first().over("name"))
             .with_columns(cut_short=pl.any_horizontal("^(reached_rim|touches_neighbour)$"))
             .with_columns(pl.col("cut_short").fill_null(False))
             .with_columns(
@@ -169,17 +167,28 @@ def assemble_study(
         (experiment,),
         {column.name: column for column in samples.columns},
         completed(plates),
-        completed(colonies),
-        passed_over=[("File not measured", file) for file in rejected],
+        completed(_each_colony(plates, colonies)),
+        bool(samples.colonies),
+        [("File not measured", file) for file in rejected],
     )
 
 
-def _named(plates: pl.DataFrame) -> pl.DataFrame:
+def with_conditions(rows: pl.DataFrame, samples: Samples) -> pl.DataFrame:
+    """A row whose `colony` is null gets the conditions that hold for all of its dish."""
+    found = [samples.of_colony(*key) for key in rows[_OF_FRAME].rows()]
+    return rows.with_columns(
+        pl.Series(given(c.name), [row.get(c.name) for row in found], float if c.numeric else str)
+        for c in samples.columns
+    )
+
+
+def _named(plates: pl.DataFrame, colonies: pl.DataFrame) -> pl.DataFrame:
     """A dish that has `several` colonies in some frame is no one colony."""
     source = pl.coalesce("series", "file")
     on_bed = pl.col("position").max().over(source) > 1
     name = pl.when(on_bed).then(pl.format("{} dish {}", source, "position")).otherwise(source)
-    several = pl.col("colony_count").fill_null(0).max().over(source, "position") > 1
+    beyond_one = colonies.filter(pl.col("colony") > 1)["plate_id"].implode()
+    several = pl.col("plate_id").is_in(beyond_one).any().over(source, "position")
     colony = pl.when(~several).then(pl.lit(1, pl.Int32))
     plates = plates.with_columns(name=name, dish=name, several=several, colony=colony)
     names = sorted(plates["name"].unique(), key=lambda name: (natural_order(name), name))

@@ -22,6 +22,7 @@ def frame(area, **columns):
         "status": "ok",
         "model": "classical",
         "px_per_cm": 50.0,
+        "scale_source": "dish_mm",
         "dish_outer_radius_px": 225.0,
         "reached_rim": False,
         "corrected": False,
@@ -58,7 +59,7 @@ def study(*groups, **tables):
         for name, value in conditions.items()
     }
     tables["plates"] = [plate for plate, _ in every]
-    samples = Samples(tuple(columns.values()), {p["plate_id"]: c for p, c in every}, ())
+    samples = Samples(tuple(columns.values()), {p["plate_id"]: c for p, c in every}, {}, ())
     return assemble_study(
         "made up", lambda table: pl.DataFrame(tables.get(table.name), schema_of(table)), samples
     )

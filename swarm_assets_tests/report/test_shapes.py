@@ -4,7 +4,7 @@ import pytest
 import roifile
 
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Dish, Inoculum, Plate
-from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.plates.segmentation import NO_BOUNDARIES, Segmentation
 from swarm_assets.report.export.shapes import colony_in_scan, plate_rois
 
 
@@ -32,3 +32,14 @@ def test_colony_with_a_hole_and_an_island_keeps_its_place_and_area_on_a_large_be
     assert rois["boundary_1"].coordinates()[[0, 180, -1]] == pytest.approx(
         np.array([(2250, 900), (2000, 1150), (1750, 900)])
     )
+
+
+@pytest.mark.parametrize("vessel", ["round", "square"])
+def test_mask_of_a_slanted_or_turned_vessel_lies_on_the_scan(vessel):
+    dish = Dish(600, 400, 300, 600, 400, 280, vessel=vessel, aspect=0.7, turn_deg=30)
+    view = np.zeros((VIEW_SIZE, VIEW_SIZE), np.uint8)
+    plate = Plate(dish, Inoculum(600, 400, 0), view, np.dstack([view] * 3), 1200, 800)
+    x, y = dish.to_scan(np.dstack(np.mgrid[:VIEW_SIZE, :VIEW_SIZE][::-1])).transpose(2, 0, 1)
+    mask = colony_in_scan(plate, Segmentation(np.hypot(x - 720, y - 430) < 60, NO_BOUNDARIES))
+    drawn = np.hypot(*(np.mgrid[:800, :1200] - np.array([430, 720])[:, None, None])) < 60
+    assert np.count_nonzero((mask > 0) != drawn) < 0.02 * drawn.sum()

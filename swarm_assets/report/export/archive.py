@@ -13,6 +13,7 @@ from swarm_assets.compare.study import load_study
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import Experiment, settings_path
 from swarm_assets.measuring.segmenters import find_plate_model
+from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.report.export.tables import write_tables
 from swarm_assets.report.methods import methods_paragraph, versions
 from swarm_assets.report.page import report_path
@@ -59,7 +60,7 @@ def write_archive(folder: DataFolder, experiment: Experiment, path: Path) -> Non
     report = report_path(folder, experiment.id)
     files, figures = {report.name: report}, report.parent / "figures"
     files |= {f"figures/{name}": figures / name for name in own_files(figures)}
-    if sheet := find_sheet(experiment.source):
+    if sheet := find_sheet(sheet_folder(folder, experiment)):
         files[f"scans/{experiment.id}/{sheet.name}"] = sheet
     for file in Corrections(folder).files_of(scan["sha256"] for scan in scans):
         files[file.relative_to(folder.root).as_posix()] = file

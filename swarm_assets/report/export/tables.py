@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import duckdb
+import polars as pl
 
+from swarm_assets.compare.study import given, with_conditions
 from swarm_assets.compare.table import COMPARISONS
 from swarm_assets.errors import UserError
 from swarm_assets.measuring import tables as measured
@@ -20,15 +22,16 @@ _TABLES = (*measured.BY_PLATE, *measured.BY_EXPERIMENT, COMPARISONS, SAMPLE_COLU
 _ABOUT_THE_PLATE = ("file", "frame", "position", "hours", "status", "excluded")
 # These mean nothing outside the data folder.
 _PRIVATE = ("overlay", "thumbnail", "kymograph", "result_key", "modified_ns")
-_ORDER = ("plate_id", "trace", "series", "file", "position", "direction_deg", "ring", "angle_deg")
-_ORDER_WITHIN = ("radius_px", "start_h")
+_ORDER = ("plate_id", "series", "file", "position", "colony")
+_ORDER_WITHIN = ("trace", "direction_deg", "ring", "angle_deg", "radius_px", "start_h")
 
 
 def _queries(
     session: duckdb.DuckDBPyConnection, folder: DataFolder, experiment: str
 ) -> dict[str, str]:
     """The SQL for each table that has rows, and for `columns`, which defines their columns."""
-    conditions = load_samples(folder, experiment).columns
+    samples = load_samples(folder, experiment)
+    conditions = samples.columns
     present = table_names(session)
     if measured.PLATES.name not in present:
         raise UserError(f"{experiment} has no results yet. Run `swarm measure {experiment}`.")
@@ -40,17 +43,21 @@ def _queries(
         if "experiment" not in own:
             source, owner = f"{source} JOIN plates p USING (plate_id)", "p"
             chosen[1:1] = [f"p.{name}" for name in _ABOUT_THE_PLATE if table.name not in _LONG]
+        mine = f"WHERE {owner}.experiment = {literal(experiment)}"
         if conditions and "plate_id" in own and table.name not in _LONG:
             taken = {*own, *_ABOUT_THE_PLATE}
-            source += " LEFT JOIN samples s ON s.plate_id = t.plate_id"
-            chosen[1:1] = [
-                f"s.{identifier(c.name)}::{'DOUBLE' if c.numeric else 'VARCHAR'}"
-                f" AS {identifier('sample_' * (c.name in taken) + c.name)}"
-                for c in conditions
-            ]
+            colony = "t.colony" if "colony" in own else "NULL::INTEGER"
+            keys = session.sql(
+                f"SELECT DISTINCT t.plate_id, {colony} AS colony FROM {source} {mine}"
+            )
+            known = with_conditions(pl.DataFrame(keys.to_arrow_table()), samples)
+            session.register(f"given_{table.name}", known.to_arrow())
+            source += f" JOIN given_{table.name} s ON s.plate_id = t.plate_id"
+            source += f" AND s.colony IS NOT DISTINCT FROM {colony}"
+            names = {given(c.name): "sample_" * (c.name in taken) + c.name for c in conditions}
+            chosen[1:1] = [f"s.{identifier(a)} AS {identifier(b)}" for a, b in names.items()]
         order = [f"t.{name}" for name in (*_ORDER, *_ORDER_WITHIN) if name in own] or ["t.rowid"]
-        query = f"SELECT {', '.join(chosen)} FROM {source}"
-        query += f" WHERE {owner}.experiment = {literal(experiment)}"
+        query = f"SELECT {', '.join(chosen)} FROM {source} {mine}"
         if table is measured.PLATES or session.execute(f"{query} LIMIT 1").fetchall():
             queries[table.name] = f"{query} ORDER BY {', '.join(order)}"
             dictionary += [(table.name, c.name, c.comment) for c in table.columns if c.name in own]
