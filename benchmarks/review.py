@@ -23,7 +23,7 @@ from swarm_assets.measuring.stages import list_plates
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.correction import in_order
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE
-from swarm_assets.review.drawing import Stroke, redraw_boundary
+from swarm_assets.review.editing.drawing import Stroke, redraw_boundary
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.review.browser import Reviewer, chromium, review_command
 
@@ -54,8 +54,11 @@ def time_page(
 ) -> tuple[dict[str, list[float]], dict[str, float], float]:
     """For each kind of step, a person's waits and the server's CPU time; and its peak megabytes."""
     waits_ms, cpu_ms = defaultdict(list), {}
-    with review_command(folder) as (server, url), chromium() as browser:
+    with review_command(folder, "copper") as (server, url), chromium() as browser:
         person = Reviewer(browser, url)
+        person.page.locator("#gallery a").first.click()
+        person.wait()
+        person.press("b")
         person.page.evaluate(f"() => {{{STOPWATCH}}}")
         steps = {
             "Next plate (arrow key)": lambda: person.press("ArrowRight"),

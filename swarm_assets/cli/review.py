@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from swarm_assets.cli.options import data_option
+from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.measuring.links import REVIEW_PORT, review_url
 from swarm_assets.store.folder import DataFolder
 
@@ -21,28 +21,34 @@ from swarm_assets.store.folder import DataFolder
 )
 @click.option("--browser/--no-browser", default=True, help="Whether to open the page.")
 @click.option("--orphans", is_flag=True, help="Only list the corrections that match no plate.")
+@workers_option
 @data_option
 def review(
-    name: str | None, port: int | None, browser: bool, orphans: bool, folder: DataFolder
+    name: str | None,
+    port: int | None,
+    browser: bool,
+    orphans: bool,
+    workers: int | None,
+    folder: DataFolder,
 ) -> None:
-    """Check and correct plates in the browser."""
+    """Go from pictures to a figure in the browser: add, check, name and compare plates."""
     if orphans:
         _list_orphans(folder)
         return
 
     import webbrowser
 
-    from swarm_assets.measuring.experiments import choose_experiment, experiment_ids
+    from swarm_assets.measuring.experiments import choose_experiment
     from swarm_assets.review.server import serving
 
-    experiment = choose_experiment(folder, name or next(iter(experiment_ids(folder)), None))
+    experiment_id = name and choose_experiment(folder, name).id
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with serving(folder, port) as bound, suppress(KeyboardInterrupt):
-        url = review_url(experiment.id, port=bound)
+    with serving(folder, port, workers) as bound, suppress(KeyboardInterrupt):
+        url = review_url(experiment_id, port=bound)
         click.echo(f"Reviewing at {url}")
         if port is None and bound != REVIEW_PORT:
             click.echo(f"Port {REVIEW_PORT} is taken, so links in reports do not lead here.")
-        click.echo(f"Each correction is saved at once in {folder.corrections}. Ctrl-C stops.")
+        click.echo(f"Each change is saved at once in {folder.root}. Ctrl-C stops.")
         if browser:
             webbrowser.open(url)
         try:
@@ -50,7 +56,9 @@ def review(
             while True:
                 time.sleep(3600)
         finally:
-            click.echo("\nBringing the database up to date…")
+            click.echo(
+                "\nBringing the database up to date… Ctrl-C again leaves that for next time."
+            )
 
 
 def _list_orphans(folder: DataFolder) -> None:

@@ -19,7 +19,7 @@ from swarm_assets.measuring.correction_format import (
     to_document,
 )
 from swarm_assets.plates import polar_masks
-from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.correction import Correction, DrawnColony, replace_colony
 from swarm_assets.plates.plate import POLAR_ANGLES, Plate
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.store.cache import Cache, key_of
@@ -49,6 +49,7 @@ class Export:
     plate: Plate
     boundaries_px: Array
     digests: dict[str, str]
+    colonies: tuple[DrawnColony, ...]
 
     @classmethod
     def read(cls, path: Path) -> "Export":
@@ -59,11 +60,15 @@ class Export:
             blank = np.zeros((0, 0), np.uint8)
             plate = Plate(geometry.dish, geometry.inoculum, blank, blank, *document["scan_size_px"])
             radii_px = np.array(document["radii_px"], dtype=float).reshape(-1, POLAR_ANGLES)
-            return cls(PlateKey(**document["key"]), plate, radii_px, document["digests"])
+            return cls(
+                PlateKey(**document["key"]), plate, radii_px, document["digests"], geometry.colonies
+            )
 
     def traced(self, part: str, mask: BoolArray) -> Correction:
         if part == "colony":
-            return Correction().with_colony(self.plate, polar_masks.read_colony(self.plate, mask))
+            old = Segmentation.of_parts(each.on(self.plate) for each in self.colonies)
+            new = replace_colony(self.plate, old, polar_masks.read_colony(self.plate, mask))
+            return Correction().with_growth(self.plate, new)
         boundaries_px = polar_masks.read_boundaries(self.plate, mask, self.boundaries_px)
         return Correction().with_boundaries(self.plate, boundaries_px)
 
@@ -78,7 +83,8 @@ class Edit:
 
     def over(self, other: Correction) -> Correction:
         (part,) = self.correction.changed
-        changes = {str(part): getattr(self.correction, part)}
+        names = ("colony", "colonies", "countable") if part == "colony" else ("boundaries",)
+        changes = {name: getattr(self.correction, name) for name in names}
         return replace(other, **changes, confirmed=other.confirmed - {part})
 
 
@@ -90,6 +96,11 @@ def read_edit(cache: Cache, record: Path, part: str, path: Path) -> Edit | None:
         export, mask = Export.read(record), read_mask(path)
         content, document = mask_digest(mask), {}
         if content != export.digests[part]:
+            if part == "boundaries" and export.colonies:
+                raise UserError(
+                    f"{path}: this dish has several colonies, whose rings one mask cannot hold. "
+                    "Move the mask out of the corrections folder, and draw them in `swarm review`."
+                )
             document = {"key": asdict(export.key), "name": f"{record.stem}-{part}-{content}"}
             document |= to_document(export.traced(part, mask))
         cache.write_json("imagej", key, document)
@@ -107,10 +118,11 @@ def write_export(
         "boundaries": polar_masks.draw_boundaries(plate, radii_px),
         "colony": polar_masks.draw_colony(plate, segmentation.colony),
     }
+    colonies = tuple(DrawnColony.of(plate, part) for part in segmentation.parts)
     record = dump(
         {
             "key": asdict(key),
-            **to_document(Correction(plate.dish, plate.inoculum)),
+            **to_document(Correction(plate.dish, plate.inoculum, colonies=colonies)),
             "scan_size_px": [int(plate.scan_width_px), int(plate.scan_height_px)],
             "digests": {part: mask_digest(mask) for part, mask in masks.items()},
             "radii_px": np.where(np.isnan(radii_px), np.array(None), radii_px).tolist(),

@@ -9,20 +9,25 @@ import uvicorn
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.links import REVIEW_HOST, REVIEW_PORT
-from swarm_assets.review.app import Api, make_app
-from swarm_assets.review.background import Publisher, Trainer
+from swarm_assets.measuring.upgrade import upgrade_folder
+from swarm_assets.review.app import make_app
+from swarm_assets.review.workspace import Workspace
 from swarm_assets.store.folder import DataFolder
 
 
 @contextmanager
-def serving(folder: DataFolder, port: int | None = None) -> Iterator[int]:
+def serving(
+    folder: DataFolder, port: int | None = None, workers: int | None = None
+) -> Iterator[int]:
     """Serves from a thread, and yields the port: by default the usual one, or else any free one.
 
     Leaving the block waits until the last corrections have reached the database.
     """
     with _listen(port) as listener:
-        publisher, trainer = Publisher(folder), Trainer(folder)
-        app = make_app(Api(folder, publisher, trainer))
+        demo = DataFolder(folder.root / "demo")
+        upgrade_folder(demo)
+        workspaces = Workspace(folder, workers), Workspace(demo, workers)
+        app = make_app(*workspaces)
         server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
@@ -31,12 +36,22 @@ def serving(folder: DataFolder, port: int | None = None) -> Iterator[int]:
         finally:
             server.should_exit = True
             thread.join()
-            trainer.close()
-            faults = publisher.close()
+            faults = _close(workspaces)
     if faults:
         raise UserError(
             f"Your corrections are saved, but the database is behind. {' '.join(faults)}"
         )
+
+
+def _close(workspaces: tuple[Workspace, ...]) -> list[str]:
+    """Training is given up. Measuring is finished, unless a second Ctrl-C comes."""
+    try:
+        for workspace in workspaces:
+            workspace.training.stop()
+        return [fault for workspace in workspaces for fault in workspace.measuring.finish()]
+    finally:
+        for workspace in workspaces:
+            workspace.measuring.stop()
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -6,6 +6,7 @@ from PIL import Image
 from swarm_assets.plates.simulate import Growth, Look, draw_plate
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.drawn import drawn_plate
+from swarm_assets_tests.review.page import Page
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +31,8 @@ def measured(tmp_path_factory, swarm):
 def lab(measured, tmp_path):
     """A copy of `measured` to change."""
     return DataFolder(shutil.copytree(measured.root, tmp_path / "data"))
+
+
+@pytest.fixture
+def page(lab):
+    return Page(lab)

@@ -1,19 +1,28 @@
+import csv
 import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.plates.plate import POLAR_ROWS, VIEW_SIZE
+from swarm_assets.plates.simulate import Growth, Look, draw_plate
 from swarm_assets.store.database import select
 from swarm_assets_tests.drawn import drawn_plate
-from swarm_assets_tests.review.browser import CHROMIUM, Reviewer, chromium, kill, review_command
+from swarm_assets_tests.review.browser import (
+    CHROMIUM,
+    SLOW_MS,
+    Reviewer,
+    chromium,
+    kill,
+    review_command,
+)
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 SCAN, PLATE, _ = drawn_plate()
 PX_PER_CM = SCAN.truth.px_per_cm
-SLOW_MS = 240_000
 
 
 def on_scan(radius_cm, degrees):
@@ -31,14 +40,94 @@ def plates(lab):
     return {row["file"]: row for row in select(lab, "plates")}
 
 
+def save_photos(source):
+    """Three plates each of two strains. Gives the last."""
+    (source / "more").mkdir(parents=True)
+    radii_cm = {"wt_1": 3.0, "wt_2": 2.8, "wt_3": 3.2, "=mut_1": 1.5, "=mut_2": 1.6, "=mut_3": 1.4}
+    for seed, (name, radius_cm) in enumerate(radii_cm.items()):
+        scan = draw_plate(Growth(edges_cm=(radius_cm,)), Look(dpi=110), seed=seed)
+        path = source / "more" / f"<b>{name}.png" if name == "wt_3" else source / f"<b>{name}.png"
+        Image.fromarray(scan.image).save(path)
+    return scan
+
+
+def test_from_an_empty_workspace_to_a_figure_with_one_command(folder, swarm, tmp_path):
+    last = save_photos(tmp_path / "photos")
+    height_px, width_px = last.image.shape[:2]
+    with review_command(folder) as (_, url), chromium() as browser:
+        person = Reviewer(browser, url, permissions=["clipboard-write"])
+        page = person.page
+        expect(page.get_by_role("button", name="Try the demo")).to_be_visible()
+        person.upload("Choose a folder", tmp_path / "photos")
+        person.press("Enter")
+        expect(page.locator("#gallery a")).to_have_count(6, timeout=SLOW_MS)
+        assert (folder.scans / "photos" / "more" / "<b>wt_3.png").exists()
+
+        person.click("Set the scale", "link")
+        page.get_by_label("Dish size").click()
+        person.type("90")
+        page.get_by_label("Pictures", exact=True).select_option("<b>=mut_3.png")
+        person.click("Delete a dish")
+        person.drag("picture", [(0.5, 0.5)], (width_px, height_px))
+        person.wait_for_tables()
+        assert "No plate" in person.text("picture-fault")
+        person.click("Add a dish")
+        dish = last.truth.dish
+        across = [
+            ((dish.x_px + way * dish.outer_radius_px) / width_px, dish.y_px / height_px)
+            for way in (-1, 0, 1)
+        ]
+        person.drag("picture", across, (width_px, height_px))
+        person.wait_for_tables()
+        assert person.text("scale-sources") == "6 plates: from the dish size of 90 mm"
+
+        person.click("Plates", "link")
+        for tick in page.locator("#gallery input").all():
+            tick.check()
+        person.click("Accept 6 ticked")
+        person.click("Conditions", "link")
+        person.type("=mut")
+        person.press("ArrowUp", "Control+d", "ArrowDown", "ArrowDown", "ArrowDown")
+        page.evaluate("(text) => navigator.clipboard.writeText(text)", "<i>wt\r\n" * 3)
+        person.press("Control+v")
+        person.click("From file names")
+        page.locator("#name-parts button").last.click()
+        person.type("plate")
+        person.wait_for_tables()
+
+        person.click("Results", "link")
+        page.get_by_role("combobox", name="Control").select_option("<i>wt")
+        person.wait()
+        page.get_by_label("As % of control").check()
+        person.wait()
+        tables = [row.split("\t") for row in page.locator("#tables tr").all_inner_texts()]
+        assert b"&lt;i&gt;wt</text>" in person.download("SVG")
+        assert person.download("PDF").startswith(b"%PDF")
+        long_rows = list(csv.DictReader(person.download("CSV").decode("utf-8-sig").splitlines()))
+        page.locator("#figures [data-plate*='wt_2']").first.click()
+        expect(page.locator("#title")).to_have_text("<b>wt_2.png")
+        assert not page.locator("b, i").count()
+        assert not person.script_errors
+
+    assert {row["strain"] for row in long_rows} == {"'=mut", "<i>wt"}
+    mutant = next(row for row in tables if row[0] == "=mut")
+    true_percent = 100 * (1.5**2 + 1.6**2 + 1.4**2) / (3.0**2 + 2.8**2 + 3.2**2)
+    assert float(mutant[2]) == pytest.approx(true_percent, rel=0.05)
+    printed = [line.split() for line in swarm(folder, "compare").output.splitlines()]
+    assert all(" ".join(row).split() in printed for row in tables)
+    with review_command(folder, "photos") as (_, url), chromium() as browser:
+        page = Reviewer(browser, f"{url}&screen=results").page
+        assert [row.split("\t") for row in page.locator("#tables tr").all_inner_texts()] == tables
+
+
 def test_corrections_survive_a_kill_a_rename_and_a_full_reprocess(lab, swarm):
-    with review_command(lab) as (server, url), chromium() as browser:
+    with review_command(lab, "trial") as (server, url), chromium() as browser:
         person = Reviewer(browser, url)
+        person.click("z.png", "link")
         assert (person.text("title"), person.text("state")) == ("z.png", "Doubtful:")
         assert person.text("note") == plates(lab)["z.png"]["flags"]
         person.press("e")
-        person.page.keyboard.type("<i>not</i> a swarm")
-        person.press("Enter")
+        person.type("<i>not</i> a swarm")
         expect(person.page.locator("#title")).to_have_text("a.png")
 
         person.press("x")
@@ -93,7 +182,7 @@ def test_corrections_survive_a_kill_a_rename_and_a_full_reprocess(lab, swarm):
 
 def test_two_tabs_the_dish_the_masks_and_a_new_model(lab):
     found_px = plates(lab)["a.png"]["agar_radius_px"]
-    with review_command(lab) as (_, url), chromium() as browser:
+    with review_command(lab, "trial") as (_, url), chromium() as browser:
         link = f"{url}&plate=trial/a.png%230.1"
         first, second = Reviewer(browser, link), Reviewer(browser, link)
         # Held back, so that the second tab cannot learn of the first one's edit in time.
@@ -119,14 +208,18 @@ def test_two_tabs_the_dish_the_masks_and_a_new_model(lab):
             "verdict": "Won",
         }
 
+        training = {"outcome": outcome, "running_s": None}
+
         def trained(route):
-            route.fulfill(json=route.fetch().json() | {"training": {"outcome": outcome}})
+            route.fulfill(json=route.fetch().json() | {"training": training})
 
         first.page.route("**/api/status*", trained)
-        first.page.get_by_role("button", name="New model ready").click()
+        first.click("Plates", "link")
+        first.click("New model ready")
         assert first.text("scores").split()[-2:] == ["0.900", "0.950"]
-        first.page.get_by_role("button", name="Apply to trial").click()
-        expect(first.page.locator("#sync")).to_contain_text("up to date", timeout=SLOW_MS)
+        first.click("Apply to trial")
+        expect(first.page.locator("#message")).to_contain_text("new model")
+        first.wait_for_tables()
         first.page.unroute_all(behavior="ignoreErrors")
         assert not first.script_errors
 

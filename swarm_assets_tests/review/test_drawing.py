@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from swarm_assets.errors import UserError
-from swarm_assets.review import drawing
+from swarm_assets.review.editing import drawing
 from swarm_assets_tests.drawn import EDGES_CM, drawn_plate, radii_cm
 
 SCAN, PLATE, TRUTH = drawn_plate()
@@ -139,3 +139,31 @@ def test_any_scribble_gives_a_sound_segmentation_or_advice():
         assert not (result.colony & ~PLATE.agar).any()
         assert np.isfinite(result.boundaries_px).any(axis=1).all()
         assert not (result.boundaries_px < 0).any()
+
+
+def careless_stroke(rng):
+    """A wandering scribble, or a way round the plate with a shaking and drifting hand."""
+    count, start_rad = rng.choice([9, 36, 120]), rng.uniform(0, 7)
+    turn = start_rad + np.linspace(0, rng.uniform(-7, 7), count)
+    radii_cm = rng.uniform(0, 4.3) + np.linspace(0, rng.normal(0, 0.5), count)
+    radii_cm += rng.normal(0, rng.choice([0.02, 0.06, 0.2]), count)
+    points_cm = radii_cm[:, None] * np.column_stack([np.cos(turn), np.sin(turn)])
+    if rng.random() < 0.3:
+        points_cm = points_cm[0] + rng.normal(0, 0.15, (count, 2)).cumsum(axis=0)
+    return drawing.Stroke(PLATE, PLATE.centre_px + points_cm * PX_PER_CM, 10, rng.random() < 0.5)
+
+
+def test_a_careless_stroke_gives_a_smooth_line_or_a_refusal():
+    rng, drawn = np.random.default_rng(0), 0
+    for tool in [drawing.redraw_boundary, drawing.add_boundary, drawing.redraw_outline] * 25:
+        try:
+            lines_cm = tool(careless_stroke(rng), TRUTH).boundaries_px / PX_PER_CM
+        except UserError:
+            continue
+        drawn += 1
+        # A tooth stands 1 mm out, or in, from the line 2° to either side of it.
+        before, after = (lines_cm - np.roll(lines_cm, by, axis=1) for by in (4, -4))
+        is_tooth = (before * after > 0) & (np.minimum(abs(before), abs(after)) > 0.1)
+        for flaws in (is_tooth, np.isnan(lines_cm)):
+            assert (np.diff(flaws.astype(int), axis=1) > 0).sum(axis=1).max(initial=0) <= 4
+    assert drawn > 45

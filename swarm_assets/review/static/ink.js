@@ -30,6 +30,17 @@ export class Ink {
     this.context.drawImage(image, e - a / 2, f - d / 2, a * width, d * height);
   }
 
+  /** An image of the part of the picture between these edges. */
+  window(image, { left, top, right, bottom }) {
+    const { a, d, e, f } = this.matrix;
+    this.context.drawImage(image, e + a * left, f + d * top, a * (right - left), d * (bottom - top));
+  }
+
+  outlined(path, strokeStyle, lineWidth = 1.8) {
+    this.stroke(path, "#000", lineWidth + 1.8);
+    this.stroke(path, strokeStyle, lineWidth);
+  }
+
   stroke(path, strokeStyle, lineWidth = 1.5, dashes = []) {
     Object.assign(this.context, { strokeStyle, lineWidth }).setLineDash(dashes);
     this.context.stroke(this.#placed(path));
@@ -52,17 +63,19 @@ export class Ink {
     }
   }
 
-  /** A tag centred on a point of the screen. */
-  label(text, x, y, background = "#000a") {
-    const context = this.context;
-    Object.assign(context, { font: "11px system-ui", textAlign: "center", textBaseline: "middle" });
-    const width = context.measureText(text).width + 8;
+  /** A tag centred on a point of the picture, and then moved by `shift` on the screen. */
+  label(text, point, background, { size = 14, shift = [0, 0] } = {}) {
+    const { context } = this;
+    const { x, y } = this.matrix.transformPoint({ x: point[0], y: point[1] });
+    const [across, down] = [x + shift[0], y + shift[1]];
+    Object.assign(context, { font: `600 ${size}px system-ui`, textAlign: "center", textBaseline: "middle" });
+    const [width, height] = [context.measureText(text).width + 0.8 * size, 1.4 * size];
     context.fillStyle = background;
     context.beginPath();
-    context.roundRect(x - width / 2, y - 7, width, 14, 4);
+    context.roundRect(across - width / 2, down - height / 2, width, height, 4);
     context.fill();
     context.fillStyle = "#fff";
-    context.fillText(text, x, y + 0.5);
+    context.fillText(text, across, down + 0.5);
   }
 
   #placed(path) {

@@ -10,9 +10,9 @@ import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.outline import rim_px
-from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, VIEW_SIZE, Plate
+from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, VIEW_SIZE, Dish, Plate
 from swarm_assets.plates.scan_shapes import Lines, mask_to_lines, trace_to_lines
-from swarm_assets.plates.segmentation import Segmentation
+from swarm_assets.plates.segmentation import Colony, Segmentation
 
 PaneName = Literal["scan", "polar"]
 
@@ -26,7 +26,7 @@ def to_scan(plate: Plate, pane: PaneName, points: FloatArray) -> FloatArray:
         return plate.dish.to_scan(points)
     turn, radius_px = points[:, 0] * (2 * np.pi / POLAR_ANGLES), points[:, 1] * plate.px_per_row
     directions = np.column_stack([np.cos(turn), np.sin(turn)])
-    return plate.centre_px + radius_px.clip(min=0.01)[:, None] * directions
+    return plate.centre_px + radius_px.clip(min=0.01)[:, None] * directions @ plate.dish.slant
 
 
 def length_px(plate: Plate, pane: PaneName, length: float) -> float:
@@ -34,48 +34,75 @@ def length_px(plate: Plate, pane: PaneName, length: float) -> float:
     return length * (plate.dish.px_per_view_pixel if pane == "scan" else plate.px_per_row)
 
 
-def picture(plate: Plate, pane: PaneName, *, boosted: bool) -> bytes:
-    """A JPEG of the pane."""
-    image = _boost(plate) if boosted else np.asarray(cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR))
+def picture(plate: Plate, pane: PaneName, *, boosted: bool) -> ByteArray:
+    """The pane, in RGB or in grey."""
+    image = _boost(plate) if boosted else plate.colour
     if pane == "polar":
         dimmed = image.copy()
         dimmed[~plate.agar] = image[~plate.agar] * _OFF_AGAR_DIMMING
         image = plate.unroll(dimmed, _POLAR_PICTURE_SHAPE)
-    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+    return image
 
 
-def shapes(plate: Plate, segmentation: Segmentation) -> dict[PaneName, dict[str, Any]]:
-    """For each pane, its size and the lines to draw, each as a flat list x, y, x, y, …"""
-    dish, spot = plate.dish, plate.inoculum
-    boundaries = [trace_to_lines(plate, radii_px) for radii_px in segmentation.boundaries_px]
+def shapes(plate: Plate, found: Segmentation) -> dict[PaneName, dict[str, Any] | None]:
+    """For each pane, its size and the lines to draw. Several colonies have no polar pane."""
+    dish = plate.dish
+    # Bare agar still has a centre to show.
+    colonies = found.parts or (Colony(1, plate.inoculum, found.colony, found.boundaries_px),)
+    about = [colony.alone(plate)[0] for colony in colonies]
+    scan = {
+        "size": [VIEW_SIZE, VIEW_SIZE],
+        "colony": [line for colony in colonies for line in colony_lines(plate, colony.mask)],
+        "boundaries": [
+            _in_view(plate, trace_to_lines(own, radii_px))
+            for own, colony in zip(about, colonies, strict=True)
+            for radii_px in colony.boundaries_px
+        ],
+        "spots": _in_view(plate, tuple(_closed(own.points_px(_spot_px(own))) for own in about)),
+        "colonies": [
+            {
+                "number": colony.number if found.parts else None,
+                "centre": _point(dish, own.centre_px),
+            }
+            for own, colony in zip(about, colonies, strict=True)
+        ],
+        "agar": _in_view(plate, (_closed(dish.agar_outline_px()),)),
+        "wall": _in_view(plate, (_closed(dish.outline_px()),)),
+        "middles": {
+            "wall": _point(dish, dish.centre_px),
+            "agar": _point(dish, dish.agar_centre_px),
+        },
+    }
+    return {"scan": scan, "polar": None if found.parts else _polar_shapes(plate, found)}
 
-    def circle(x_px: float, y_px: float, radius_px: float) -> list[float]:
-        centre = dish.to_view(np.array([x_px, y_px]))
-        return [*centre.tolist(), radius_px / dish.px_per_view_pixel]
 
+def _polar_shapes(plate: Plate, found: Segmentation) -> dict[str, Any]:
     def in_polar(radii_px: FloatArray) -> list[list[float]]:
         points = np.column_stack([np.arange(POLAR_ANGLES), radii_px / plate.px_per_row])
         pieces = np.split(points, np.flatnonzero(np.diff(np.isnan(radii_px))) + 1)
-        return [_flat(piece) for piece in pieces if np.isfinite(piece[0, 1])]
+        return [flat(piece) for piece in pieces if np.isfinite(piece[0, 1])]
 
     return {
-        "scan": {
-            "size": [VIEW_SIZE, VIEW_SIZE],
-            "colony": colony_lines(plate, segmentation.colony),
-            "boundaries": [_in_view(plate, lines) for lines in boundaries],
-            "spot": circle(spot.x_px, spot.y_px, spot.radius_px),
-            "agar": circle(dish.agar_x_px, dish.agar_y_px, dish.agar_radius_px),
-            "wall": circle(dish.x_px, dish.y_px, dish.outer_radius_px),
-            "pixels_per_row": plate.px_per_row / dish.px_per_view_pixel,
-        },
-        "polar": {
-            "size": [POLAR_ANGLES, POLAR_ROWS],
-            "colony": _polar_outlines(plate, segmentation.colony),
-            "boundaries": [in_polar(radii_px) for radii_px in segmentation.boundaries_px],
-            "spot": in_polar(np.full(POLAR_ANGLES, float(spot.radius_px))),
-            "agar": in_polar(rim_px(plate)),
-        },
+        "size": [POLAR_ANGLES, POLAR_ROWS],
+        "colony": _polar_outlines(plate, found.colony),
+        "boundaries": [in_polar(radii_px) for radii_px in found.boundaries_px],
+        "spots": in_polar(_spot_px(plate)),
+        "agar": in_polar(rim_px(plate)),
+        "centre": _point(plate.dish, plate.centre_px),
+        "pixels_per_row": plate.px_per_row / plate.dish.px_per_view_pixel,
     }
+
+
+def _spot_px(plate: Plate) -> FloatArray:
+    return np.full(POLAR_ANGLES, float(plate.inoculum.radius_px))
+
+
+def _point(dish: Dish, point_px: FloatArray) -> list[float]:
+    return flat(dish.to_view(point_px))
+
+
+def _closed(line: FloatArray) -> FloatArray:
+    return np.vstack([line, line[0]])
 
 
 def colony_lines(plate: Plate, colony: BoolArray) -> list[list[float]]:
@@ -84,7 +111,7 @@ def colony_lines(plate: Plate, colony: BoolArray) -> list[list[float]]:
 
 
 def _in_view(plate: Plate, lines_px: Lines) -> list[list[float]]:
-    return [_flat(plate.dish.to_view(line)) for line in lines_px]
+    return [flat(plate.dish.to_view(line)) for line in lines_px]
 
 
 def _polar_outlines(plate: Plate, colony: BoolArray) -> list[list[float]]:
@@ -93,10 +120,11 @@ def _polar_outlines(plate: Plate, colony: BoolArray) -> list[list[float]]:
     pad = 4
     padded = np.pad(np.pad(polar, ((pad, 0), (0, 0)), "edge"), ((0, 0), (pad, pad)), "wrap")
     found, _ = cv2.findContours(padded.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return [_flat(np.vstack([each[:, 0], each[0]]) - (pad, pad - 0.5)) for each in found]
+    return [flat(np.vstack([each[:, 0], each[0]]) - (pad, pad - 0.5)) for each in found]
 
 
-def _flat(points: FloatArray) -> list[float]:
+def flat(points: FloatArray) -> list[float]:
+    """A line as the page takes it: x, y, x, y, …"""
     return points.round(1).ravel().tolist()
 
 

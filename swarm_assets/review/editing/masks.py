@@ -8,11 +8,11 @@ import numpy as np
 from swarm_assets.arrays import BoolArray
 from swarm_assets.plates.annotate import colony_masks
 from swarm_assets.plates.correction import replace_colony
-from swarm_assets.plates.plate import POLAR_ANGLES
+from swarm_assets.plates.plate import POLAR_ANGLES, Plate
 from swarm_assets.plates.segmentation import Segmentation
-from swarm_assets.review.drawing import with_edge
-from swarm_assets.review.shown import Shown
-from swarm_assets.review.snapping import filled
+from swarm_assets.review.editing.drawing import with_edge
+from swarm_assets.review.editing.shown import Shown
+from swarm_assets.review.editing.snapping import filled
 
 MaskName = Literal["model", "threshold", "texture", "rings", "full", "empty"]
 
@@ -35,9 +35,14 @@ def colony_choices(shown: Shown) -> dict[MaskName, Segmentation]:
 
 
 def _within_boundaries(shown: Shown) -> BoolArray:
-    """All that lies inside the last boundary, or with none, inside the inoculum spot."""
-    plate = shown.plate
+    """All that lies inside a colony's last boundary, or with none, inside its inoculum spot."""
+    plate, found = shown.plate, shown.segmentation
+    each = [part.alone(plate) for part in found.parts] or [(plate, found)]
+    return np.any([_within_last(*alone) for alone in each], axis=0)
+
+
+def _within_last(plate: Plate, found: Segmentation) -> BoolArray:
     spot_px = np.full(POLAR_ANGLES, float(plate.inoculum.radius_px))
-    lines_px = np.vstack([spot_px, shown.segmentation.boundaries_px])
+    lines_px = np.vstack([spot_px, found.boundaries_px])
     edge_px = np.maximum(filled(lines_px[-1]), np.nanmax(lines_px, axis=0))
     return with_edge(plate, plate.agar, edge_px / plate.px_per_row)

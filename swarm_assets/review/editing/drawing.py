@@ -1,19 +1,21 @@
 """What a stroke does to a plate's boundaries and outline."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
 
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, FloatArray
+from swarm_assets.arrays import BoolArray, FloatArray, IntArray
 from swarm_assets.errors import UserError
 from swarm_assets.plates.correction import in_order, is_front, replace_colony
 from swarm_assets.plates.outline import reach_px, rim_px
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.scan_shapes import arcs, lines_to_trace
 from swarm_assets.plates.segmentation import Segmentation
-from swarm_assets.review.snapping import bridged, filled, snap
+from swarm_assets.plates.territories import piece_at, pixel_at
+from swarm_assets.review.editing.snapping import bridged, filled, snap, steadied, teeth
 
 _SAME_BOUNDARY_ROWS = 7
 _CLEARANCE_ROWS = 2
@@ -21,6 +23,9 @@ _CLICK_ANGLES = 4
 _BRIDGE_ANGLES = 16
 _BLEND_ANGLES = 10
 _RING_SEARCH_ROWS = 12
+_SLIVER_ANGLES = 8
+# One sound stroke can add this many teeth, and as many pieces, to the boundaries.
+_MOST_NEW_FLAWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +41,15 @@ class Stroke:
     def reach_rows(self) -> float:
         return float(np.clip(self.reach_px / self.plate.px_per_row, 2, 12))
 
+    @property
+    def dragged_px(self) -> float | None:
+        """How far the stroke's end is from its start; None for a click."""
+        apart_px = float(np.hypot(*(self.points_px[-1] - self.points_px[0])))
+        return apart_px if apart_px > self.reach_px / 2 else None
+
     def polar_point(self, index: int) -> tuple[int, float]:
         """The polar angle and row of one of the points."""
-        across, down = self.points_px[index] - self.plate.centre_px
+        across, down = self.plate.dish.unslanted(self.points_px[index] - self.plate.centre_px)
         angle = round(np.arctan2(down, across) / (2 * np.pi) * POLAR_ANGLES) % POLAR_ANGLES
         return angle, np.hypot(across, down) / self.plate.px_per_row
 
@@ -58,9 +69,41 @@ class Stroke:
         """The line that the stroke means."""
         if self.is_click:
             raise UserError("Hold the button down and drag along the edge.")
-        return snap(self.plate, self.rows, self.reach_rows) if self.snaps else self.rows
+        along_rows = np.nansum(self.rows) * 2 * np.pi / POLAR_ANGLES
+        if np.nanmax(self.rows) - np.nanmin(self.rows) > 2 * along_rows + self.reach_rows:
+            raise UserError("That runs outwards from the centre. Drag along the edge instead.")
+        return snap(self.plate, self.rows, self.reach_rows) if self.snaps else steadied(self.rows)
 
 
+Tool = Callable[[Stroke, Segmentation], Segmentation]
+
+
+def _never_a_comb(tool: Tool) -> Tool:
+    """A stroke that weaves in and out, or to and fro across a line, would leave teeth or dashes."""
+
+    @wraps(tool)
+    def guarded(stroke: Stroke, old: Segmentation) -> Segmentation:
+        new = tool(stroke, old)
+        lines_px = new.boundaries_px.copy()
+        for line_px in lines_px:
+            if not any(np.array_equal(line_px, each, equal_nan=True) for each in old.boundaries_px):
+                for arc in arcs(np.isfinite(line_px)):
+                    line_px[arc] = np.nan if len(arc) < _SLIVER_ANGLES else line_px[arc]
+        added = _flaws(stroke.plate, lines_px) - _flaws(stroke.plate, old.boundaries_px)
+        if (added > _MOST_NEW_FLAWS).any():
+            raise UserError("That would leave a ragged line. Draw it again, in one steady stroke.")
+        return replace(new, boundaries_px=in_order(lines_px))
+
+    return guarded
+
+
+def _flaws(plate: Plate, boundaries_px: FloatArray) -> IntArray:
+    """The count of teeth, and of pieces."""
+    lines = boundaries_px / plate.px_per_row
+    return np.array([sum(map(teeth, lines)), sum(len(arcs(np.isfinite(line))) for line in lines)])
+
+
+@_never_a_comb
 def redraw_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     """Mends the boundary that the stroke starts or ends on; with none, adds a part ring."""
     plate, drawn = stroke.plate, stroke.edge_rows()
@@ -78,6 +121,7 @@ def redraw_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     return _with_line(plate, old, others, mended)
 
 
+@_never_a_comb
 def add_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     """A boundary through a click or stroke, carried all the way round between its neighbours."""
     plate = stroke.plate
@@ -106,6 +150,7 @@ def add_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     return _with_line(plate, old, lines, ring)
 
 
+@_never_a_comb
 def erase_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     """A click deletes the nearest boundary; a drag rubs out the part of it that is passed."""
     lines = old.boundaries_px / stroke.plate.px_per_row
@@ -118,6 +163,7 @@ def erase_boundary(stroke: Stroke, old: Segmentation) -> Segmentation:
     return replace(old, boundaries_px=in_order(boundaries_px))
 
 
+@_never_a_comb
 def redraw_outline(stroke: Stroke, old: Segmentation) -> Segmentation:
     """At the angles that the stroke passes, the colony reaches it and no further."""
     plate = stroke.plate
@@ -134,16 +180,12 @@ def paint(stroke: Stroke, old: Segmentation, *, colony: bool) -> Segmentation:
     mask = old.colony.astype(np.uint8)
     cv2.polylines(mask, [np.vstack([points, points[-1]])], False, int(colony), thickness)
     painted = mask.astype(bool) & stroke.plate.agar
-    attached = _piece_at_centre(stroke.plate, painted)
-    if not colony and attached.any():
-        painted &= attached | ~_piece_at_centre(stroke.plate, old.colony)
+    centres = [pixel_at(dish, each.centre) for each in old.colonies(stroke.plate)]
+    for centre in centres if not colony else ():
+        if painted[centre]:
+            attached = [piece_at(painted, each) for each in centres if painted[each]]
+            painted &= np.any(attached, axis=0) | ~piece_at(old.colony, centre)
     return replace_colony(stroke.plate, old, painted)
-
-
-def _piece_at_centre(plate: Plate, mask: BoolArray) -> BoolArray:
-    pieces = cv2.connectedComponents(mask.astype(np.uint8))[1]
-    x, y = np.rint(plate.dish.to_view(plate.centre_px)).astype(int).clip(0, len(mask) - 1)
-    return mask & (pieces == pieces[y, x])
 
 
 def _line_at_an_end(stroke: Stroke, lines: FloatArray) -> int | None:

@@ -29,4 +29,4 @@ class Shown:
     @property
     def revision(self) -> str:
         """Changes with the correction and with the machine's answer beneath it."""
-        return f"{self.saved.revision}/{self.stored.refined_key or self.stored.model_key}"
+        return f"{self.saved.revision}/{self.stored.masks_key}"

@@ -13,6 +13,7 @@ _STEP_ROWS = 0.5
 # Where the best edge is fainter than this, in density a row, the stroke itself counts for more.
 _FAINT_SLOPE = 0.0015
 _HAND_TREMOR_ANGLES = 21
+_STEEP_ROWS = 2
 
 
 def snap(plate: Plate, rows: FloatArray, reach_rows: float) -> FloatArray:
@@ -35,6 +36,22 @@ def snap(plate: Plate, rows: FloatArray, reach_rows: float) -> FloatArray:
         path = (best_closed_path if closed else best_path)(score, max_jump=6, jump_cost=0.03)
         snapped[arc] = guide + _smooth(offsets_rows[path, 0], 5, closed=closed)
     return snapped.clip(min=0)
+
+
+def steadied(rows: FloatArray) -> FloatArray:
+    """A trace without the zigzag of a shaking hand, if it has one."""
+    if teeth(rows) * _HAND_TREMOR_ANGLES < 2 * max(np.isfinite(rows).sum(), _HAND_TREMOR_ANGLES):
+        return rows
+    steady = rows.copy()
+    for arc in arcs(np.isfinite(rows)):
+        steady[arc] = _smooth(rows[arc], _HAND_TREMOR_ANGLES, closed=len(arc) == POLAR_ANGLES)
+    return steady
+
+
+def teeth(rows: FloatArray) -> int:
+    """How often a trace turns from running steeply outwards to steeply inwards, or back."""
+    steps = np.diff(rows, append=rows[0])
+    return np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > _STEEP_ROWS])))
 
 
 def filled(rows: FloatArray) -> FloatArray:

@@ -1,0 +1,1 @@
+"""Correcting one plate: what each gesture does, and what is drawn."""

@@ -1,0 +1,114 @@
+"""The sample sheet as a grid, and conditions from file names."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from swarm_assets.errors import UserError
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.samples import list_by_kind
+from swarm_assets.measuring.sheet_grid import read_grid, write_cells
+from swarm_assets.review import published
+from swarm_assets.review.wording import Document
+from swarm_assets.review.workspace import Workspace
+from swarm_assets.sheets.cells import natural_order
+from swarm_assets.sheets.editing import Key
+from swarm_assets.sheets.patterns import NamePattern
+from swarm_assets.store.database import select
+from swarm_assets.store.folder import DataFolder
+
+_EXAMPLES = 6
+Text = Annotated[str, StringConstraints(max_length=1000)]
+
+
+class RowChange(BaseModel):
+    """New `cells`, by heading, for a dish or for one of its colonies."""
+
+    file: str
+    position: int = Field(ge=1)
+    colony: int | None = Field(ge=1)
+    cells: dict[Text, Text]
+
+
+def sheet(workspace: Workspace, experiment: str, by_colony: bool = True) -> Document:
+    folder = workspace.folder
+    settings, rows = load_experiment(folder, experiment), _rows(folder, experiment, by_colony)
+    grid = read_grid(folder, settings, list(rows))
+    notes = select(folder, "sample_notes", "kind, subject", experiment=experiment, problem=True)
+    return {
+        "headings": grid.headings,
+        "rows": [row | {"cells": grid.cells[key]} for key, row in rows.items()],
+        "path": grid.path and str(grid.path),
+        "notes": list_by_kind(((note["kind"], note["subject"]) for note in notes), limit=3),
+        "has_colonies": any(map(_has_several, published.plates(folder, experiment).values())),
+        "by_colony": by_colony,
+        "interval_hours": settings.interval_hours,
+        "start_hours": settings.start_hours,
+    }
+
+
+def write_sheet(
+    workspace: Workspace, experiment: str, by_colony: bool, changes: list[RowChange]
+) -> Document:
+    folder = workspace.folder
+    rows = _rows(folder, experiment, by_colony)
+    cells = {(row.file, row.position, row.colony): row.cells for row in changes}
+    if cells.keys() - rows.keys():
+        raise UserError("The plates have changed since this was shown, so it was not saved.")
+    path = write_cells(folder, load_experiment(folder, experiment), list(rows), cells)
+    workspace.measure(experiment, after_s=1)
+    return {"path": path and str(path)}
+
+
+def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, Document]:
+    """One for each dish of each file or, `by_colony`, for each colony of a dish of several."""
+    # Of a film, the last frame stands for the dish.
+    dishes = {
+        (r["file"], r["position"]): r for r in published.plates(folder, experiment_id).values()
+    }
+    crowded = {file for file, position in dishes if position > 1}
+    numbers = defaultdict(list)
+    if several := by_colony and {row["plate_id"] for row in dishes.values() if _has_several(row)}:
+        for row in select(folder, "colonies", "plate_id, colony"):
+            numbers[row["plate_id"]] += [row["colony"]] * (row["plate_id"] in several)
+    rows = {}
+    for (file, position), plate in dishes.items():
+        for colony in sorted(numbers[plate["plate_id"]]) or [None]:
+            place = [f"dish {position}"] * (file in crowded) + [f"colony {colony}"] * bool(colony)
+            rows[file, position, colony] = {
+                "file": file,
+                "position": position,
+                "colony": colony,
+                "name": ", ".join([file, *place]),
+                "id": plate["plate_id"],
+                "key": plate["result_key"],
+            }
+    # By name, and not by series, so that rows stay put while series are typed.
+    return dict(sorted(rows.items(), key=lambda item: (natural_order(item[0][0]), item[0][:2])))
+
+
+def _has_several(plate: published.Row) -> bool:
+    return (plate["colony_count"] or 0) > 1
+
+
+def try_pattern(workspace: Workspace, experiment: str, pattern: Text) -> Document:
+    """A table of what the pattern reads from some of the names, with any that do not fit."""
+    names = NamePattern(pattern)
+    files = dict.fromkeys(
+        row["file"] for row in published.plates(workspace.folder, experiment).values()
+    )
+    read = {file: names.read(file) for file in files}
+    fitting = [[file, *cells.values()] for file, cells in read.items() if cells]
+    others = [file for file, cells in read.items() if not cells]
+    note = f"{len(fitting)} of {len(files)} names fit."
+    return {
+        "header": ["File", *names.headings.values()],
+        "rows": fitting[:: len(fitting) // _EXAMPLES or 1][:_EXAMPLES],
+        "labels": 1 + len(names.headings),
+        "notes": [note + f" Fill in the others by hand, such as {others[0]}." if others else note],
+    }
+
+
+READS = (sheet,)
+WRITES = (write_sheet, try_pattern)

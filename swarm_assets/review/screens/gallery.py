@@ -1,0 +1,91 @@
+"""All plates of an experiment, and accepting many at once."""
+
+from typing import Annotated
+
+from pydantic import Field
+from starlette.responses import FileResponse, Response
+
+from swarm_assets.measuring.corrections import ConflictError
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.versions import Caches
+from swarm_assets.review import published
+from swarm_assets.review.editing.edits import Accept
+from swarm_assets.review.pixels import FOR_GOOD
+from swarm_assets.review.wording import Document, area, standing, standing_of
+from swarm_assets.review.workspace import Workspace
+from swarm_assets.store.database import select
+
+_MOST_ACCEPTED_AT_ONCE = 500
+
+
+def plates(workspace: Workspace, experiment: str) -> Document:
+    """Flagged plates first, by doubt; then the rest; last, those that are done."""
+    folder = workspace.folder
+    rows = published.plates(folder, load_experiment(folder, experiment).id).values()
+    crowded = {row["file"] for row in rows if row["position"] > 1}
+    ranked = []
+    for row in rows:
+        entry = {
+            "id": row["plate_id"],
+            "key": row["result_key"],
+            "file": row["file"],
+            "place": _place(row, is_crowded=row["file"] in crowded),
+            "area": area(row["colony_area_px"], row["px_per_cm"]),
+            **_standing(workspace, row),
+        }
+        doubt = (row["doubt"] or 0) if entry["state"] == "doubtful" else -1
+        ranked.append(((entry["done"], -doubt), entry))
+    return {
+        "plates": [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])],
+        "unscaled": sum(row["px_per_cm"] is None for row in rows),
+        "rejected": len(select(folder, "rejected_files", "file", experiment=experiment)),
+    }
+
+
+def thumbnail(workspace: Workspace, plate: str, key: str) -> Response:
+    path = workspace.folder.root / (published.plate(workspace.folder, plate)["thumbnail"] or "")
+    return FileResponse(path) if path.is_file() else Response(status_code=404)
+
+
+def preview(workspace: Workspace, key: Annotated[str, Field(pattern="^[0-9a-f]+$")]) -> Response:
+    """The thumbnail of a plate that is measured but not yet published."""
+    content = Caches.of(workspace.folder).features.require("thumbnail", key)
+    return Response(content, headers=FOR_GOOD, media_type="image/jpeg")
+
+
+def accept_plates(
+    workspace: Workspace, seen: Annotated[dict[str, str], Field(max_length=_MOST_ACCEPTED_AT_ONCE)]
+) -> Document:
+    """Accepts each plate that is still as its thumbnail showed it; `seen` has those keys by id."""
+    changed = 0
+    for plate_id, key in seen.items():
+        row, shown = published.plate(workspace.folder, plate_id), workspace.editor.show(plate_id)
+        now = shown.stored.caches.features.read("thumbnail", shown.stored.result_key)
+        try:
+            if (row["result_key"], (workspace.folder.root / row["thumbnail"]).read_bytes()) != (
+                key,
+                now,
+            ):
+                raise ConflictError
+            workspace.editor.edit(shown, Accept())
+        except ConflictError:
+            changed += 1
+        workspace.measure(shown.stored.experiment)
+    return {"changed": changed}
+
+
+def _standing(workspace: Workspace, row: published.Row) -> Document:
+    flags = row["flags"] or ""
+    if correction := workspace.editor.unpublished.get(row["plate_id"]):
+        return standing_of(correction) | {"is_stale": True}
+    yours = "your changes" if row["corrected"] else ""
+    return standing(excluded=row["excluded"], accepted=row["accepted"], yours=yours, flags=flags)
+
+
+def _place(row: published.Row, *, is_crowded: bool) -> str:
+    when = f"frame {row['frame']}" if row["hours"] is None else f"{row['hours']:g} h"
+    return ", ".join([f"dish {row['position']}"] * is_crowded + [when] * bool(row["series"]))
+
+
+READS = (plates, thumbnail, preview)
+WRITES = (accept_plates,)
