@@ -10,18 +10,19 @@ from swarm_assets.sheets.entries import Entries
 _GROUPS_NAMED = 10
 
 
-def originals(
-    contents: Mapping[str, str], entries: Callable[[], Entries], is_picture: Callable[[str], bool]
+def copy_reasons(
+    contents: Mapping[str, str],
+    entries: Callable[[], Entries],
+    merit: Callable[[str], tuple[int, ...]] = lambda file: (),
 ) -> dict[str, str]:
-    """For each copy among files with these `contents`, the file that is measured in its place.
+    """The reason to pass over each copy among files with these `contents`.
 
-    That is the one of which most is said, and then the one with the plainest path.
+    The one measured is that of which most is said, then by `merit`, then by the plainest path.
     """
     files_of = defaultdict(list)
     for file, content in sorted(contents.items()):
         files_of[content].append(file)
-    # Files that are still empty are alike too.
-    groups = [files for files in files_of.values() if len(files) > 1 and is_picture(files[0])]
+    groups = [files for files in files_of.values() if len(files) > 1]
     if not groups:
         return {}
     found = entries()
@@ -35,8 +36,9 @@ def originals(
         )
     copies = {}
     for files in groups:
-        original = min(files, key=lambda f: (-len(said[f]), f.count("/"), len(f), f))
-        copies |= {file: original for file in files if file != original}
+        plainest = sorted(files, key=lambda file: (file.count("/"), len(file)))
+        kept = max(plainest, key=lambda file: (len(said[file]), merit(file)))
+        copies |= {f: f"it is a copy of {kept}, which counts once." for f in files if f != kept}
     return copies
 
 

@@ -91,7 +91,7 @@ class Corrections:
 
     def load(self, key: PlateKey) -> Saved:
         """The dish's correction; an empty one, at the cost of one failed `stat`, if it has none."""
-        records = self._records(key.picture)
+        records = self.records(key.picture)
         if not records.is_dir():
             return Saved(key)
         found = (_read(path) for path in sorted(records.glob(f"dish-{key.frame}-*.json")))
@@ -128,7 +128,7 @@ class Corrections:
 
     def marks(self, picture: str) -> PictureMarks:
         """What a person said about the whole picture with this SHA-256; often nothing."""
-        path = self._records(picture) / _MARKS_FILE
+        path = self.records(picture) / _MARKS_FILE
         if not path.exists():
             return PictureMarks()
         with reading(path) as document:
@@ -138,7 +138,7 @@ class Corrections:
         self, picture: str, change: Callable[[PictureMarks], PictureMarks], *, label: str
     ) -> PictureMarks:
         """Saves what `change` makes of the picture's marks, and keeps the old ones."""
-        path = self._records(picture) / _MARKS_FILE
+        path = self.records(picture) / _MARKS_FILE
         with self.data.lock("corrections"):
             marks = change(self.marks(picture))
             if path.exists():
@@ -153,7 +153,7 @@ class Corrections:
     ) -> imagej.ExportedFiles:
         """Writes the polar image and both masks to `imagej/<group>/`, never over an edited one."""
         stem = self.folder / "imagej" / _file_name(group) / _file_name(label)
-        return imagej.write_export(key, plate, segmentation, self._records(key.picture), stem)
+        return imagej.write_export(key, plate, segmentation, self.records(key.picture), stem)
 
     def fingerprints(self) -> "Fingerprints":
         """A snapshot of which pictures have corrections, taken with one `stat` a file."""
@@ -171,7 +171,7 @@ class Corrections:
 
     def files_of(self, pictures: Iterable[str]) -> list[Path]:
         """The files that carry these pictures' corrections to another data folder."""
-        folders = {self._records(picture) for picture in pictures}
+        folders = {self.records(picture) for picture in pictures}
         records = [path for folder in folders for path in folder.glob("**/*.json")]
         masks = [path for name, path in self._mask_files() if self._records_of(name) in folders]
         return sorted(records + masks)
@@ -194,16 +194,21 @@ class Corrections:
     def all(self) -> Iterator[Saved]:
         """Every correction that says anything."""
         for records in sorted(self.folder.glob("plates/*/")):
-            dishes = [_read(path) for path in sorted(records.glob("dish-*.json"))]
-            for path in sorted(records.glob("export-*.json")):
-                key = imagej.Export.read(path).key
-                if not any(saved.is_about(key) for saved in dishes):
-                    dishes.append(Saved(key))
-            edited = map(self._with_edited_masks, dishes)
-            yield from (saved for saved in edited if not saved.correction.is_empty)
+            yield from self.of(records.name)
+
+    def of(self, picture: str) -> list[Saved]:
+        """The corrections of a picture's dishes that say anything."""
+        records = self.records(picture)
+        dishes = [_read(path) for path in sorted(records.glob("dish-*.json"))]
+        for path in sorted(records.glob("export-*.json")):
+            key = imagej.Export.read(path).key
+            if not any(saved.is_about(key) for saved in dishes):
+                dishes.append(Saved(key))
+        edited = map(self._with_edited_masks, dishes)
+        return [saved for saved in edited if not saved.correction.is_empty]
 
     def _with_edited_masks(self, saved: Saved) -> Saved:
-        records = self._records(saved.key.picture)
+        records = self.records(saved.key.picture)
         if not any(records.glob("export-*.json")):
             return saved
         files = [each for each in self._mask_files() if self._records_of(each[0]) == records]
@@ -248,14 +253,14 @@ class Corrections:
         _write(self._path(old.key), new)
         return new
 
-    def _records(self, picture: str) -> Path:
+    def records(self, picture: str) -> Path:
         return self.folder / "plates" / picture[:_PICTURE_DIGITS]
 
     def _records_of(self, mask_name: re.Match[str]) -> Path:
-        return self._records(mask_name["picture"].lower())
+        return self.records(mask_name["picture"].lower())
 
     def _path(self, key: PlateKey) -> Path:
-        return self._records(key.picture) / f"dish-{key.frame}-{key.x_px:.0f}-{key.y_px:.0f}.json"
+        return self.records(key.picture) / f"dish-{key.frame}-{key.x_px:.0f}-{key.y_px:.0f}.json"
 
     def _history_path(self, key: PlateKey, version: int) -> Path:
         path = self._path(key)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring.copies import originals
+from swarm_assets.measuring.copies import copy_reasons
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.plates.read import SUFFIXES, UNREAD, UnreadableError, open_picture
@@ -91,11 +92,13 @@ def list_scans(folder: DataFolder, experiment: Experiment) -> Listing:
     hashes, rejected = _hashes(folder, experiment, stamps)
     place = sheet_folder(folder, experiment)
     entries = partial(read_entries, place, sorted(hashes), experiment.pattern, hashes)
-    copies = originals(hashes, entries, lambda file: _opens(source / file))
+    counts = Counter(hashes.values())
+    # Files that are still empty are alike too.
+    repeated = {f: each for f, each in hashes.items() if counts[each] > 1 and _opens(source / f)}
+    copies = copy_reasons(repeated, entries)
     measured = hashes.keys() - copies.keys()
     scans = [Scan(source, f, stamp, hashes[f]) for f, stamp in stamps.items() if f in measured]
-    repeats = {copy: f"it is a copy of {file}, which counts once." for copy, file in copies.items()}
-    return Listing(stamps, scans, rejected, unread | repeats)
+    return Listing(stamps, scans, rejected, unread | copies)
 
 
 def _opens(path: Path) -> bool:

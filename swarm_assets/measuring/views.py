@@ -115,12 +115,19 @@ def read_pixels(scan: Scan, frame: int) -> ByteArray:
 
 
 def load_plate(cache: Cache, model: PlateModel, scan: Scan, frame: int, found: Found) -> Plate:
-    key = _view_key(model, scan, frame, found.dish)
-    view = cache.read_arrays("views", key)
+    if plate := cached_plate(cache, model, scan.sha256, frame, found):
+        return plate
+    plate = model.loaded().locate(cut_plate(read_pixels(scan, frame), *found))
+    _write_view(cache, model, scan, frame, plate)
+    return load_plate(cache, model, scan, frame, found)
+
+
+def cached_plate(
+    cache: Cache, model: PlateModel, sha256: str, frame: int, found: Found
+) -> Plate | None:
+    view = cache.read_arrays("views", _view_key(model, sha256, frame, found.dish))
     if view is None:
-        plate = model.loaded().locate(cut_plate(read_pixels(scan, frame), *found))
-        _write_view(cache, model, scan, frame, plate)
-        return load_plate(cache, model, scan, frame, found)
+        return None
     colour = np.asarray(cv2.imdecode(view["colour"], cv2.IMREAD_COLOR_RGB))
     growth = _unpacked(view["growth"], 2) if "growth" in view else None
     width_px, height_px = view["scan_size_px"].tolist()
@@ -129,15 +136,15 @@ def load_plate(cache: Cache, model: PlateModel, scan: Scan, frame: int, found: F
     )
 
 
-def _view_key(model: PlateModel, scan: Scan, frame: int, dish: Dish) -> str:
+def _view_key(model: PlateModel, sha256: str, frame: int, dish: Dish) -> str:
     """Without the agar, which the frames of a series settle after their views are cut."""
     wall = {name: value for name, value in geometry_of(dish).items() if "agar" not in name}
-    return key_of(scan.sha256, model.finder_identity, frame, wall)
+    return key_of(sha256, model.finder_identity, frame, wall)
 
 
 def _write_view(cache: Cache, model: PlateModel, scan: Scan, frame: int, plate: Plate) -> str:
     """What is measured, the grey view and the growth map, is kept exactly."""
-    key = _view_key(model, scan, frame, plate.dish)
+    key = _view_key(model, scan.sha256, frame, plate.dish)
     bgr = cv2.cvtColor(plate.colour, cv2.COLOR_RGB2BGR)
     view = {
         "grey": _packed(plate.grey),

@@ -12,8 +12,10 @@ from swarm_assets.measuring.scales import plate_scales
 from swarm_assets.measuring.scans import LARGE_FILE_BYTES
 from swarm_assets.measuring.series import Track
 from swarm_assets.measuring.stages.batch import Batch
+from swarm_assets.measuring.stages.carry_over import carry_over, flags_of
 from swarm_assets.measuring.stages.layout import numbered_tracks
-from swarm_assets.measuring.stages.scans import Inputs
+from swarm_assets.measuring.stages.look_alikes import look_alikes
+from swarm_assets.measuring.stages.scans import Inputs, list_inputs
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.measuring.versions import code_version
 from swarm_assets.measuring.views import Found, Located, Search, locate, read_located
@@ -32,10 +34,17 @@ _LARGE_FILES_AT_ONCE = 2
 def find_dishes(inputs: Inputs, pool: Pool) -> Batch:
     """The plates as a person has corrected them, each with its scale."""
     pool.require = partial(_check_worker, str(inputs.folder.root), code_version())
+    searches = {scan.sha256: Search(scan) for scan in inputs.listing.scans}
+    found, computed = _searched(inputs, pool, [*searches.values()])
+    read = {sha256: each for sha256, each in found.items() if isinstance(each, Located)}
+    if carry_over(inputs, read):
+        inputs = list_inputs(inputs.folder, inputs.experiment, inputs.listing)
     corrections = Corrections(inputs.folder)
     marked = (scan.sha256 for scan in inputs.listing.scans if inputs.corrections.of(scan.sha256))
     marks = {sha256: corrections.marks(sha256) for sha256 in marked}
-    batch = _locate_files(inputs, pool, marks)
+    batch = replace(_locate_files(inputs, pool, found, marks), computed=computed)
+    copies = {file: Located(fault=reason) for file, reason in look_alikes(inputs, read).items()}
+    batch = replace(batch, located=batch.located | copies)
     tracks = list(numbered_tracks(inputs, batch.located))
     cache = inputs.caches.dishes
     new = [t for t in tracks if len(t) > 1 and not cache.has("tracks", _settled_key(t))]
@@ -57,10 +66,10 @@ def _check_worker(root: str, version: str) -> None:
         raise UserError("A worker has another release of swarm_assets. Restart it with this one.")
 
 
-def _locate_files(inputs: Inputs, pool: Pool, marks: dict[str, PictureMarks]) -> Batch:
+def _locate_files(
+    inputs: Inputs, pool: Pool, found: dict[str, Located | Failure], marks: dict[str, PictureMarks]
+) -> Batch:
     scans = {scan.sha256: scan for scan in inputs.listing.scans}
-    searches = [Search(scan) for scan in scans.values()]
-    found, computed = _searched(inputs, pool, searches)
     searches = [Search(scans[sha256], each.added) for sha256, each in marks.items() if each.added]
     added, _ = _searched(inputs, pool, searches)
     reasons = {**inputs.listing.rejected, **inputs.listing.passed_over}
@@ -72,7 +81,7 @@ def _locate_files(inputs: Inputs, pool: Pool, marks: dict[str, PictureMarks]) ->
             failures[file], located[file] = failure, Located(fault=failure.reason)
         else:
             located[file] = _as_marked(*cast(Any, outcomes), marks.get(sha256))
-    return Batch(inputs, dict(sorted(located.items())), [], failures, computed)
+    return Batch(inputs, dict(sorted(located.items())), [], failures)
 
 
 def _searched(
@@ -135,4 +144,6 @@ def _settled(track: Track) -> Track:
 def _corrected(inputs: Inputs, plate: StoredPlate) -> StoredPlate:
     if not inputs.corrections.of(plate.sha256):
         return plate
-    return plate.with_correction(Corrections(inputs.folder).load(plate.correction_key).correction)
+    corrections = Corrections(inputs.folder)
+    plate = replace(plate, flags=plate.flags + flags_of(corrections, plate.sha256))
+    return plate.with_correction(corrections.load(plate.correction_key).correction)
