@@ -24,6 +24,19 @@ def partition_checks(
         ]
 
 
+def skipped(context: dg.AssetExecutionContext, reason: str) -> dg.MaterializeResult:
+    """The result of an asset that had nothing to do. With none, Materialize all would fail."""
+    context.log.info(reason)
+    checks = [
+        dg.AssetCheckResult(check_name=check.name, passed=True, description="Skipped.")
+        for check in context.selected_asset_check_keys
+    ]
+    version = dg.DataVersion("skipped")
+    return dg.MaterializeResult(
+        metadata={"skipped": reason}, check_results=checks, data_version=version
+    )
+
+
 def column_schema(table: Table) -> dg.TableSchema:
     return dg.TableSchema(
         [dg.TableColumn(column.name, column.type, column.comment) for column in table.columns]

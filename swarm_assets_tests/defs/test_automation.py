@@ -6,7 +6,7 @@ import pytest
 from swarm_assets.defs.loading import load_definitions
 from swarm_assets.defs.measuring.automation import changed_scans, nightly
 from swarm_assets.defs.resources import Data, Workers
-from swarm_assets.defs.running import open_instance
+from swarm_assets.defs.running import metadata_of, open_instance
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment, update_experiment
 from swarm_assets.measuring.stages import list_plates
@@ -56,8 +56,8 @@ def test_materializing_everything_trains_nothing_and_says_so(watched):
     definitions = load_definitions(Data(path=str(watched.root)), Workers(count=0))
     chosen = dg.AssetSelection.groups("train") - dg.AssetSelection.assets("ground_truth_masks")
     result = dg.materialize(definitions.assets, resources=definitions.resources, selection=chosen)
-    skipped = {event.asset_key.path[0] for event in result.get_asset_observation_events()}
-    assert {"plate_net", "ring_unet", "colony_patch_cnn", "encoder_study"} < skipped
+    for asset in ("plate_net", "ring_unet", "colony_patch_cnn", "encoder_study", "learning_curve"):
+        assert f"run the job train_{asset}" in metadata_of(result, asset)["skipped"]
     assert not (watched.mlflow / "mlflow.db").exists()
     assert not (watched.corrections / "imagej").exists()
 

@@ -8,7 +8,6 @@ import dagster as dg
 from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, run_job
 from swarm_assets.defs.training.networks import FineTuneConfig
-from swarm_assets.defs.training.skipping import SKIPPED
 from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.training.promotion import Promotion
@@ -19,9 +18,10 @@ def run_recipe(
 ) -> dict[str, Any]:
     """The metadata of the recipe's asset. Here, where it was asked for, a skip is an error."""
     result = run_job(folder, f"train_{recipe}", config={recipe: config}, workers=workers)
-    for observation in result.asset_observations_for_node(recipe):
-        raise UserError(observation.metadata[SKIPPED].value)
-    return metadata_of(result, recipe)
+    metadata = metadata_of(result, recipe)
+    if "skipped" in metadata:
+        raise UserError(metadata["skipped"])
+    return metadata
 
 
 def fine_tune_plate_net(

@@ -1,6 +1,5 @@
 """The trainable plate models. Each is a job of its own, and measuring starts none of them."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -44,32 +43,31 @@ def _network(name: str) -> dict[str, Any]:
         "code_version": training_version(name),
         "kinds": {"pytorch", "mlflow"},
         "check_specs": [leaks],
-        "output_required": False,
     }
 
 
 @dg.asset(**_network("colony_patch_cnn"))
 def colony_patch_cnn(
     context: dg.AssetExecutionContext, config: PatchConfig, data: Data, workers: Workers
-) -> Iterator[Any]:
+) -> dg.MaterializeResult:
     """The paper's colony network: a patch classifier whose overlapping votes are fused."""
-    yield from _train(context, config, data, workers)
+    return _train(context, config, data, workers)
 
 
 @dg.asset(**_network("ring_unet"))
 def ring_unet(
     context: dg.AssetExecutionContext, config: RingConfig, data: Data, workers: Workers
-) -> Iterator[Any]:
+) -> dg.MaterializeResult:
     """The paper's ring boundary network: a U-Net, by default on VGG-11 from ImageNet."""
-    yield from _train(context, config, data, workers)
+    return _train(context, config, data, workers)
 
 
 @dg.asset(**_network("plate_net"))
 def plate_net(
     context: dg.AssetExecutionContext, config: FineTuneConfig, data: Data, workers: Workers
-) -> Iterator[Any]:
+) -> dg.MaterializeResult:
     """The polar network, fine-tuned on the plates that were corrected or accepted."""
-    yield from _train(context, config, data, workers)
+    return _train(context, config, data, workers)
 
 
 JOBS = [
@@ -80,7 +78,7 @@ JOBS = [
 
 def _train(
     context: dg.AssetExecutionContext, config: PlatesConfig, data: Data, workers: Workers
-) -> Iterator[Any]:
+) -> dg.MaterializeResult:
     def train() -> dg.MaterializeResult:
         from swarm_assets.training.recipes import RECIPES
         from swarm_assets.training.trainer import Trainer

@@ -1,6 +1,6 @@
 """The paper's two studies, each a job that writes a table and its plot."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -21,11 +21,7 @@ if TYPE_CHECKING:
 
     from swarm_assets.training.studies import Study
 
-_STUDY: dict[str, Any] = {
-    "deps": [ground_truth_masks],
-    "group_name": GROUP,
-    "output_required": False,
-}
+_STUDY: dict[str, Any] = {"deps": [ground_truth_masks], "group_name": GROUP}
 
 
 class StudyConfig(RingConfig):
@@ -44,17 +40,17 @@ class LearningCurveConfig(StudyConfig):
 @dg.asset(**_STUDY, code_version=training_version("encoder_study"))
 def encoder_study(
     context: dg.AssetExecutionContext, config: EncoderStudyConfig, data: Data, workers: Workers
-) -> Iterator[Any]:
+) -> dg.MaterializeResult:
     """Accuracy, precision, recall, Dice and IoU of each fusion, encoder and decoder."""
-    yield from train_or_skip(context, partial(_compare, config, data, workers))
+    return train_or_skip(context, partial(_compare, config, data, workers))
 
 
 @dg.asset(**_STUDY, code_version=training_version("learning_curve"))
 def learning_curve(
     context: dg.AssetExecutionContext, config: LearningCurveConfig, data: Data, workers: Workers
-) -> Iterator[Any]:
+) -> dg.MaterializeResult:
     """The ring U-Net's validation loss against the number of plates it is trained on."""
-    yield from train_or_skip(context, partial(_trace, config, data, workers))
+    return train_or_skip(context, partial(_trace, config, data, workers))
 
 
 JOBS = [
