@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo ui test lint bench
+.PHONY: demo ui test lint wheel bench
 
 demo: $(INSTALLED)
 	$(BIN)/swarm demo
@@ -17,6 +17,9 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+wheel: $(INSTALLED)
+	.ci/wheel $(BIN)/python
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks
