@@ -8,5 +8,6 @@ os.environ.update(
     DAGSTER_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_TELEMETRY="1",
     MLFLOW_DISABLE_TELEMETRY="true",
+    MLFLOW_MODEL_CATALOG_URI="",  # Its page would fetch a price list of language models.
     ORT_DISABLE_TELEMETRY="1",
 )

@@ -48,9 +48,9 @@ def tables(folder):
     }
 
 
-def start(folder, *arguments, **options):
+def start(folder, *arguments, before=(), **options):
     """The real command, in a process group of its own."""
-    command = [sys.executable, "-m", "swarm_assets.cli", *map(str, arguments)]
+    command = [*before, sys.executable, "-m", "swarm_assets.cli", *map(str, arguments)]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
     return subprocess.Popen(
         [*command, "--data", str(folder.root)], start_new_session=True, **options

@@ -1,11 +1,14 @@
 """`swarm models`: list, promote and roll back."""
 
+import os
 from typing import TYPE_CHECKING
 
 import click
 
 from swarm_assets.cli.console import print_table
 from swarm_assets.cli.options import data_option
+from swarm_assets.cli.servers import run_until_stopped
+from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:
@@ -40,7 +43,10 @@ def models(action: str, name: str | None, port: int, folder: DataFolder) -> None
         return
     if action == "ui":
         click.echo(f"MLflow is starting at http://127.0.0.1:{port}. Ctrl-C stops it.")
-        registry.serve_ui(port)
+        command = registry.ui_command(port)
+        quiet = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+        if not run_until_stopped(command, quiet, registry.root):
+            raise UserError(f"MLflow's page stopped. If port {port} is taken, give another --port.")
         return
     if action == "rollback":
         task = (name or TASK).lower()

@@ -1,8 +1,6 @@
 """`swarm init` and `swarm ui`."""
 
 import os
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -10,6 +8,7 @@ from pathlib import Path
 import click
 
 from swarm_assets.cli.options import cluster_option, data_option, workers_option
+from swarm_assets.cli.servers import run_until_stopped
 from swarm_assets.errors import UserError
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
@@ -85,28 +84,11 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
             click.echo(f"Starting at http://127.0.0.1:{port} (Ctrl-C stops it).")
             click.echo(f"Check and correct plates at http://127.0.0.1:{review_port}.")
             click.echo(f"Drop folders into {folder.scans} or {folder.spectra}.")
-            stopped = _run_until_stopped(command, environment, home)
+            stopped = run_until_stopped(command, environment, home)
     except Timeout:
         raise UserError(f"`swarm ui` is already running on {folder.root}.") from None
     if not stopped:
         raise UserError("Dagster stopped, for the reason above. If the port is taken, use --port.")
-
-
-def _run_until_stopped(command: list[str], environment: dict[str, str], directory: Path) -> bool:
-    """Whether it was asked to stop."""
-    # Started in the background, Dagster would inherit a deaf ear for both.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
-    with subprocess.Popen(command, env=environment, cwd=directory) as dagster:
-        try:
-            dagster.wait()
-            return False
-        except KeyboardInterrupt:
-            # On Windows this would kill it outright, and the console has already told it.
-            if os.name != "nt":
-                dagster.terminate()
-            dagster.wait()
-            return True
 
 
 COMMANDS = [init, ui]

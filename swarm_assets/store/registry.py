@@ -6,7 +6,6 @@ import logging
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -175,13 +174,11 @@ class Registry(Catalogue):
             self._set_promotions(client, task, self.promotions(task)[:-1])
         return self.default(task)
 
-    def serve_ui(self, port: int) -> None:
-        """Run MLflow's own page on loopback until it is interrupted."""
+    def ui_command(self, port: int) -> list[str]:
+        """What serves MLflow's own page on loopback."""
         store = ["--backend-store-uri", self.client.tracking_uri, "--no-serve-artifacts"]
         where = ["--host", "127.0.0.1", "--port", str(port), "--workers", "1"]
-        quiet = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
-        if subprocess.call([sys.executable, "-m", "mlflow", "server", *store, *where], env=quiet):
-            raise UserError(f"MLflow's page stopped. If port {port} is taken, give another --port.")
+        return [sys.executable, "-m", "mlflow", "server", *store, *where]
 
     @property
     def _database(self) -> Path:
