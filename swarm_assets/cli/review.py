@@ -17,7 +17,7 @@ from swarm_assets.store.folder import DataFolder
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help=f"[default: {REVIEW_PORT}, or any free one if that is taken]",
+    help=f"[default: this data folder's last, at first {REVIEW_PORT}; if that is taken, any]",
 )
 @click.option("--browser/--no-browser", default=True, help="Whether to open the page.")
 @click.option("--orphans", is_flag=True, help="Only list the corrections that match no plate.")
@@ -44,10 +44,8 @@ def review(
     experiment_id = name and choose_experiment(folder, name).id
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with serving(folder, port, workers) as bound, suppress(KeyboardInterrupt):
-        url = review_url(experiment_id, port=bound)
+        url = review_url(folder, experiment_id, port=bound)
         click.echo(f"Reviewing at {url}")
-        if port is None and bound != REVIEW_PORT:
-            click.echo(f"Port {REVIEW_PORT} is taken, so links in reports do not lead here.")
         click.echo(f"Each change is saved at once in {folder.root}. Ctrl-C stops.")
         if browser:
             webbrowser.open(url)

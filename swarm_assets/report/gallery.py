@@ -60,7 +60,7 @@ def gallery_cards(folder: DataFolder, study: Study) -> tuple[list[Card], list[Ca
                 else f"excluded: {plate['excluded']}",
                 data_uri(picture) if picture else None,
                 link,
-                review_url(experiment, plate["plate_id"]),
+                review_url(folder, experiment, plate["plate_id"]),
             )
         )
     for path in unused:

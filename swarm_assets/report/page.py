@@ -73,7 +73,7 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
         # Where the scans lie on this computer is nobody else's business.
         settings={k: v for k, v in settings if not isinstance(v, Path | dict)},
         versions=versions(),
-        review=review_url(experiment.id),
+        review=review_url(folder, experiment.id),
         wording=wording,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

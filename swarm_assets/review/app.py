@@ -16,7 +16,9 @@ from starlette.staticfiles import StaticFiles
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import ConflictError
+from swarm_assets.measuring.links import folder_id
 from swarm_assets.review import uploads
+from swarm_assets.review.forwarding import ForwardLinks
 from swarm_assets.review.guard import OwnPageOnly
 from swarm_assets.review.screens import (
     conditions,
@@ -39,9 +41,10 @@ def make_app(workspace: Workspace, demo: Workspace) -> Starlette:
     # Windows takes these from a registry that often has them wrong.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
+    served = {"/": folder_id(workspace.folder), "/demo/": folder_id(demo.folder)}
     return Starlette(
         routes=[Mount("/demo", routes=_routes(demo)), *_routes(workspace)],
-        middleware=[Middleware(OwnPageOnly)],
+        middleware=[Middleware(OwnPageOnly), Middleware(ForwardLinks, served)],
         exception_handlers=dict.fromkeys(
             (UserError, ValidationError, OSError, ClientDisconnect), _fault
         ),

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring.links import REVIEW_HOST, REVIEW_PORT
+from swarm_assets.measuring.links import address_at, listen, note_address
 from swarm_assets.measuring.upgrade import upgrade_folder
 from swarm_assets.review.app import make_app
 from swarm_assets.review.workspace import Workspace
@@ -19,20 +19,24 @@ from swarm_assets.store.folder import DataFolder
 def serving(
     folder: DataFolder, port: int | None = None, workers: int | None = None
 ) -> Iterator[int]:
-    """Serves from a thread, and yields the port: by default the usual one, or else any free one.
+    """Serves from a thread, and yields the port. Links to the folder then lead there.
 
     Leaving the block waits until the last corrections have reached the database.
     """
-    with _listen(port) as listener:
+    with listen(folder, port) as listener:
+        # Otherwise each small answer waits 40 ms for the one before it to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         demo = DataFolder(folder.root / "demo")
         upgrade_folder(demo)
+        bound = listener.getsockname()[1]
+        note_address(demo, f"{address_at(bound)}demo/")
         workspaces = Workspace(folder, workers), Workspace(demo, workers)
         app = make_app(*workspaces)
         server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none"))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
         try:
-            yield listener.getsockname()[1]
+            yield bound
         finally:
             server.should_exit = True
             thread.join()
@@ -52,15 +56,3 @@ def _close(workspaces: tuple[Workspace, ...]) -> list[str]:
     finally:
         for workspace in workspaces:
             workspace.measuring.stop()
-
-
-def _listen(port: int | None) -> socket.socket:
-    try:
-        listener = socket.create_server((REVIEW_HOST, REVIEW_PORT if port is None else port))
-    except OSError as error:
-        if port is None:
-            return _listen(0)
-        raise UserError(f"Port {port} cannot be used ({error.strerror}). Name another.") from error
-    # Otherwise each small answer waits 40 ms for the one before it to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -61,9 +61,9 @@ def _measure_ahead(folder: DataFolder, experiment_id: str, pool: Pool, report: R
 
 
 def fine_tune(folder: DataFolder, report: Report) -> dict[str, Any]:
-    from swarm_assets.defs.training.finetune import fine_tune_plate_net
+    from swarm_assets.defs.training import finetune
 
-    outcome = fine_tune_plate_net(folder.root)
+    outcome = finetune.fine_tune(folder.root)
     return asdict(outcome) | {"verdict": outcome.verdict, "promoted": outcome.promoted}
 
 

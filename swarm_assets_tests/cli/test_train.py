@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from skimage.io import imread
 
-from swarm_assets.defs.training.finetune import fine_tune_plate_net
+from swarm_assets.defs.training.finetune import fine_tune
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.segmenters import find_plate_model
@@ -158,7 +158,7 @@ def test_the_patch_cnn_learns_the_colony(corrected, swarm):
 
 def test_a_better_model_becomes_the_default_and_moves_no_experiment(corrected, swarm):
     assert "will use ring_unet:1" in swarm(corrected, "models", "promote", "ring_unet:1").output
-    promotion = fine_tune_plate_net(corrected.root, epochs=1, steps=2)
+    promotion = fine_tune(corrected.root, epochs=1, steps=2)
     assert (promotion.promoted, promotion.compared_with) == (True, "ring_unet:1")
     assert promotion.after["boundary_f1"] > promotion.before["boundary_f1"]
     assert find_plate_model(corrected.mlflow).name == promotion.model == "plate_net:1"

@@ -114,7 +114,7 @@ def feature_tables(
             "notes": "\n".join(filter(None, [published.changes])),
             "database": dg.MetadataValue.path(folder.database),
             "overlays": dg.MetadataValue.path(folder.reports / context.partition_key),
-            "check and correct": dg.MetadataValue.url(review_url(context.partition_key)),
+            "check and correct": dg.MetadataValue.url(review_url(folder, context.partition_key)),
         },
     )
     yield _check("no_rejected_files", batch.rejected.items(), dg.AssetCheckSeverity.ERROR)

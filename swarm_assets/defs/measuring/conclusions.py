@@ -84,7 +84,7 @@ def experiment_report(context: dg.AssetExecutionContext, data: Data) -> dg.Mater
     metadata: dict[str, Any] = {
         "report": dg.MetadataValue.path(report_path(data.folder, context.partition_key)),
         "figures": len(figures),
-        "check and correct": dg.MetadataValue.url(review_url(context.partition_key)),
+        "check and correct": dg.MetadataValue.url(review_url(data.folder, context.partition_key)),
     }
     if figures and len(figures[0]) < _LARGEST_PREVIEW_BYTES:
         metadata["preview"] = picture(figures[0].encode(), "image/svg+xml")

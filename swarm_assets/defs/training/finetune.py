@@ -24,7 +24,7 @@ def run_recipe(
     return metadata
 
 
-def fine_tune_plate_net(
+def fine_tune(
     data: Path | str, *, epochs: int | None = None, steps: int | None = None
 ) -> Promotion:
     """Fine-tune on all corrections, and say how the result fared against the default."""
