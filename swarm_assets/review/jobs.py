@@ -133,7 +133,8 @@ class _Worker:
 
 def _serve(pipe: Connection) -> None:
     if sys.platform != "win32":
-        os.nice(10)
+        # Enough for the page to come first, without starving on a busy computer.
+        os.nice(2)
 
     def send(kind: str) -> Callable[[Any], None]:
         return lambda value: pipe.send((kind, value))

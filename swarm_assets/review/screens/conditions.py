@@ -43,6 +43,7 @@ def sheet(workspace: Workspace, experiment: str, by_colony: bool = True) -> Docu
         "notes": list_by_kind(((note["kind"], note["subject"]) for note in notes), limit=3),
         "has_colonies": any(map(_has_several, published.plates(folder, experiment).values())),
         "by_colony": by_colony,
+        "pattern": settings.pattern,
         "interval_hours": settings.interval_hours,
         "start_hours": settings.start_hours,
     }

@@ -155,7 +155,7 @@ def _options(study: Study, request: Request) -> dict[str, list[tuple[str, str]]]
     options = {
         "measure": {"": usual} | {each.name: each.label for each in offered_measures(study)},
         "by": {"": "All plates together"} | columns,
-        "within": {"": "Nothing"} | {n: words for n, words in columns.items() if n != request.by},
+        "within": {"": "–"} | {n: words for n, words in columns.items() if n != request.by},
         "control": {"": "None"} | {level: level for level in levels},
     }
     chosen = Choices.of(request).model_dump()

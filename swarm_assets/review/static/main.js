@@ -2,7 +2,7 @@
 // A screen has `show()`, and may have `refresh()`, `onStatus()`, `change()`, `actions` and `keys`.
 
 import { byId, complain, element, inTurn, say } from "./dom.js";
-import { go, href, place, readPlace } from "./place.js";
+import { go, href, isDemo, place, readPlace } from "./place.js";
 import * as conditions from "./screens/conditions.js";
 import * as plates from "./screens/gallery.js";
 import * as pictures from "./screens/pictures.js";
@@ -87,5 +87,5 @@ for (const button of document.querySelectorAll("[data-key]:not([aria-label])")) 
   const { key } = button.dataset;
   button.append(element("kbd", { ariaHidden: true }, key.length === 1 ? key.toUpperCase() : key));
 }
-byId("demo-mark").hidden = !location.pathname.endsWith("/demo/");
+byId("demo-mark").hidden = !isDemo;
 inTurn(showPlace);

@@ -8,7 +8,7 @@ import { place } from "./place.js";
 const PART = /\d{4}[-_]\d\d[-_]\d\d|\d[\d.,]*[_ -](?:[mµunp]?M|[mµun]g|h|min)(?![^_ /-])|[^_ /-]+/g;
 
 /** Gives the pattern, "" if no part was named, or null if it is cancelled. */
-export async function askPattern(file) {
+export async function askPattern(file, present) {
   const stem = file.replace(/\.[^./]+$/, "");
   const parts = [...stem.matchAll(PART)].map(({ 0: text, index }, at, all) => ({
     text,
@@ -37,6 +37,7 @@ export async function askPattern(file) {
   });
   byId("name-parts").replaceChildren(...chips);
   fill("name-preview");
+  fill("name-pattern", present && `This replaces the present pattern, ${present}`);
   return (await ask("names-dialog")) && patternOf(parts);
 }
 

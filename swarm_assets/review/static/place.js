@@ -4,6 +4,8 @@ import { element } from "./dom.js";
 
 export const place = {};
 
+export const isDemo = location.pathname.endsWith("/demo/");
+
 export const href = (to) => `?${new URLSearchParams(to)}`;
 
 /** A link within the open experiment, unless `to` names another. */

@@ -2,7 +2,7 @@
 
 import { address, get, post, send } from "./api.js";
 import { ask, byId, count, element, say } from "./dom.js";
-import { go, href, place } from "./place.js";
+import { go, href, isDemo, place } from "./place.js";
 
 const isHidden = (path) => path.split("/").some((part) => part.startsWith(".") || part === "__MACOSX");
 const sameName = (one, other) => one.trim().toLowerCase() === other.trim().toLowerCase();
@@ -27,6 +27,7 @@ async function filesIn(entry) {
 
 /** Without `kind`, they are spectra only if none is a picture. */
 async function upload(kind, given, into = place.experiment) {
+  if (isDemo) throw new Error("This is the demo. Click “swarm” at the top left, and add your files there.");
   const known = await get("upload_rules");
   const visible = given.filter(({ path }) => !isHidden(path));
   const fitting = (pattern) => visible.filter(({ file }) => new RegExp(pattern, "i").test(file.name));

@@ -93,7 +93,7 @@ export const actions = {
     if (fields) addColumns(fields.heading.trim().replace(/\s+/g, " "));
   },
   async splitNames() {
-    const pattern = grid.row ? await askPattern(grid.row.file) : null;
+    const pattern = grid.row ? await askPattern(grid.row.file, sheet.pattern) : null;
     if (pattern === null) return;
     inTurn(async () => {
       await changeSettings({ pattern });

@@ -87,13 +87,15 @@ export function change(changes) {
   showTools("pictures", Object.assign(settings, changes));
 }
 
+const breakable = (name) => name.replace(/[_/]/g, "$&\u200b");
+
 function showList() {
   const words = byId("picture-filter").value.toLowerCase().split(/\s+/);
   const options = files
     .filter(({ file }) => words.every((word) => file.toLowerCase().includes(word)))
     .map(({ file, dishes }) => {
       const text = dishes === 1 ? file : `${file} (${dishes ? count(dishes, "dish", "dishes") : "no dish"})`;
-      return element("option", { value: file, title: text, className: dishes ? "" : "rejected" }, text);
+      return element("option", { value: file, title: text, className: dishes ? "" : "rejected" }, breakable(text));
     });
   byId("picture-list").replaceChildren(...options);
   byId("picture-list").value = place.file;
