@@ -80,7 +80,7 @@ def ui(port: int, workers: int | None, cluster: str | None, folder: DataFolder) 
     command += ["--host", "127.0.0.1", "--port", str(port)]
     command += ["--log-level", level, "--code-server-log-level", level]
     try:
-        with folder.lock("ui").acquire(timeout=0), serving(folder) as review_port:
+        with folder.lock("ui").acquire(timeout=0), serving(folder, workers=workers) as review_port:
             click.echo(f"Starting at http://127.0.0.1:{port} (Ctrl-C stops it).")
             click.echo(f"Check and correct plates at http://127.0.0.1:{review_port}.")
             click.echo(f"Drop folders into {folder.scans} or {folder.spectra}.")
