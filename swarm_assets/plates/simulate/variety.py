@@ -27,6 +27,12 @@ def random_plate(rng: np.random.Generator) -> tuple[Growth, Look]:
     return growth, look
 
 
+def random_swarm(rng: np.random.Generator) -> Growth:
+    """A *Proteus* colony with beaded or smooth terraces."""
+    growth = _beaded_swarm(rng) if rng.random() < 0.55 else _smooth_swarm(rng)
+    return replace(growth, lopsided_deg=rng.uniform(0, 360))
+
+
 def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
