@@ -21,7 +21,14 @@ def decode(
 ) -> Segmentation:
     """Both maps are polar, of any shape, and span what `Plate.unroll` does."""
     probability = plate.roll(colony_probability.astype(np.float32))
-    colony = _filled(_attached(plate, _smoothed(probability) > least_growth), probability)
+    colony = filled(_attached(plate, _smoothed(probability) > least_growth), probability, 0.15)
+    return with_boundaries(plate, colony, boundary_probability)
+
+
+def with_boundaries(
+    plate: Plate, colony: BoolArray, boundary_probability: FloatArray
+) -> Segmentation:
+    """A known colony, and the boundaries that a polar map shows on it."""
     ridge: Array = cv2.resize(
         boundary_probability.astype(np.float32),
         (POLAR_ANGLES, POLAR_ROWS),
@@ -50,12 +57,12 @@ def _attached(plate: Plate, grown: BoolArray) -> BoolArray:
     return joined & (joined.sum() >= _SMALLEST_COLONY_PIXELS)
 
 
-def _filled(colony: BoolArray, probability: FloatArray) -> BoolArray:
-    """A terrace starts so thin that it can pass for agar. Only surely bare holes stay open."""
+def filled(colony: BoolArray, probability: Array, least: float) -> BoolArray:
+    """A terrace starts so thin that it can pass for agar. Holes under `least` stay open."""
     count, gaps = cv2.connectedComponents((~colony).astype(np.uint8), connectivity=4)
     enclosed = ~colony & (gaps != gaps[0, 0])
     holes = gaps[enclosed]
     sizes = np.bincount(holes, minlength=count)
-    filled = colony.copy()
-    filled[enclosed] = (np.bincount(holes, probability[enclosed], count) > 0.15 * sizes)[holes]
-    return filled
+    whole = colony.copy()
+    whole[enclosed] = (np.bincount(holes, probability[enclosed], count) > least * sizes)[holes]
+    return whole

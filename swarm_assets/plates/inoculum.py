@@ -103,6 +103,16 @@ def inoculum_near(plate: Plate, point_px: FloatArray) -> Inoculum | None:
     return None
 
 
+def spot_about(plate: Plate, point: FloatArray, largest: float) -> Inoculum | None:
+    """The clear spot that holds a view point near its centre, up to a radius in view pixels."""
+    if largest < _SMALLEST_SPOT * _OUTER_RADIUS:
+        return None
+    smooth, least_slope = _prepared(plate.grey, plate.agar)
+    spot = _fit_spot(smooth, point, least_slope)
+    is_it = spot and np.hypot(*(spot.centre - point)) < spot.radius < largest
+    return spot.in_scan(plate.dish) if spot and is_it else None
+
+
 def _prepared(grey: ByteArray, agar: BoolArray) -> tuple[Array, float]:
     """The view smoothed, and the least slope in it that can be a spot's edge."""
     smooth = cv2.GaussianBlur(grey.astype(np.float32), (9, 9), 1.5)

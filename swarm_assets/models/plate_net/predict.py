@@ -33,7 +33,7 @@ def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
         doubts = {
             UNFAMILIAR: float(strangeness),
             OUTLINE_UNSURE: _unsure_share(plate, colony) / _MOST_UNSURE_SHARE,
-            BOUNDARY_UNSURE: 2 * (1 - _weakest(found.boundaries_px / plate.px_per_row, boundary)),
+            BOUNDARY_UNSURE: 2 * (1 - weakest(found.boundaries_px / plate.px_per_row, boundary)),
         }
         found = replace(
             found,
@@ -52,7 +52,7 @@ def network_input(plate: Plate) -> FloatArray:
     return np.stack([density - thinnest, plate.polar_agar]).astype(np.float32)
 
 
-def _weakest(boundary_rows: FloatArray, probability: FloatArray) -> float:
+def weakest(boundary_rows: FloatArray, probability: FloatArray) -> float:
     """The lowest mean probability along any one boundary."""
     means = [1.0]
     for rows in boundary_rows:

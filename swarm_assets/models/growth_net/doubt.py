@@ -1,0 +1,48 @@
+"""When growth_net's outline should not be trusted."""
+
+import cv2
+import numpy as np
+
+from swarm_assets.arrays import BoolArray, ByteArray
+from swarm_assets.plates.dish import CUT_OFF
+from swarm_assets.plates.doubt import OUTLINE_UNSURE
+from swarm_assets.plates.growth_colonies import Sign, shows
+from swarm_assets.plates.plate import Plate
+
+MOST_UNSURE_SHARE = 0.15
+_LEAST_AREA_PIXELS = 1500
+
+
+def unsure_share(plate: Plate, growth: ByteArray, grown: BoolArray) -> float:
+    """The area that could go either way, over the area found."""
+    probability = growth[..., 0]
+    unsure = ((probability > 40) & (probability < 215) & plate.agar).view(np.uint8)
+    # Every outline has a thin unsure edge, however right it is.
+    wide = cv2.morphologyEx(unsure, cv2.MORPH_OPEN, np.ones((3, 3))) > 0
+    doubted = wide | ((shows(growth, Sign.DISPUTED) | (probability > 127) & ~grown) & plate.agar)
+    return float(np.count_nonzero(doubted) / max(int(np.count_nonzero(grown)), _LEAST_AREA_PIXELS))
+
+
+def doubts_about(plate: Plate, growth: ByteArray, grown: BoolArray) -> tuple[list[str], float]:
+    """The reasons to look, and a doubt from 0 to 1 that is a half where the flag begins."""
+    level = unsure_share(plate, growth, grown) / MOST_UNSURE_SHARE
+    return [OUTLINE_UNSURE] * (level > 1) + [CUT_OFF] * _runs_out(plate, grown), level / (1 + level)
+
+
+def _runs_out(plate: Plate, grown: BoolArray) -> bool:
+    """Whether growth leaves the picture where a round dish goes on."""
+    if not plate.dish.is_round:
+        return False
+    size_px = np.array([plate.scan_width_px, plate.scan_height_px]) - 1
+    outline_px = plate.dish.agar_outline_px()
+    deep_px = 0.05 * plate.dish.agar_radius_px
+    beyond = ((outline_px < -deep_px) | (outline_px > size_px + deep_px)).any(axis=1)
+    columns, rows = (
+        np.rint(plate.dish.to_view(outline_px[beyond].clip(1, size_px - 1)))
+        .astype(int)
+        .clip(0, len(grown) - 1)
+        .T
+    )
+    return bool(
+        beyond.any() and (cv2.dilate(grown.view(np.uint8), np.ones((5, 5)))[rows, columns]).any()
+    )

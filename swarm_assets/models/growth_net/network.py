@@ -1,0 +1,108 @@
+"""A small U-Net that draws the edges of what the encoder's coarse features recognise."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+TOKEN_FEATURES = 768
+_WIDTHS = (16, 32, 48, 64)
+_CONTEXT = 96
+
+
+def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class Overview(nn.Module):
+    """Reads the tokens of the whole square, so that a part of it can be trained on alone."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.narrow = nn.Sequential(
+            nn.Dropout2d(0.1),
+            nn.Conv2d(TOKEN_FEATURES, _CONTEXT, 1, bias=False),
+            nn.BatchNorm2d(_CONTEXT),
+            nn.ReLU(inplace=True),
+        )
+        self.steps = nn.ModuleList(_convolution(_CONTEXT, _CONTEXT, dilation=d) for d in (1, 2, 4))
+        self.whole = nn.Sequential(nn.Conv2d(2 * _CONTEXT, _CONTEXT, 1), nn.ReLU())
+        self.features = nn.Conv2d(_CONTEXT, _WIDTHS[-1], 1)
+        self.head = nn.Conv2d(_CONTEXT, 5, 1)
+
+    def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        x = self.narrow(tokens)
+        for index, step in enumerate(self.steps):
+            x = x + step(x)
+            if index == 1:
+                pooled = [x.mean((2, 3), keepdim=True), x.amax((2, 3), keepdim=True)]
+                x = x + self.whole(torch.cat(pooled, 1))
+        return self.features(x), self.head(x)
+
+
+class GrowthNet(nn.Module):
+    """From a standardised square, whose side is a multiple of 16, and its tokens, to three maps:
+
+    - fine, of the square's size: growth, and seams between colonies;
+    - half that size: colonies' cores, agar, and vessels up to their outer wall;
+    - coarse, one value a token: growth, agar, vessels, terraced growth, and wells.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        first, *_, last = _WIDTHS
+        steps = list(pairwise(_WIDTHS))
+        self.overview = Overview()
+        self.stem = nn.Sequential(
+            nn.Conv2d(5, first, 4, 2, padding=1, bias=False),
+            nn.BatchNorm2d(first),
+            nn.ReLU(inplace=True),
+        )
+        self.down = nn.ModuleList(
+            nn.Sequential(_convolution(fine, coarse, 2), _convolution(coarse, coarse))
+            for fine, coarse in steps
+        )
+        self.merge = nn.ModuleList(_convolution(last, last, dilation=d) for d in (1, 2, 1))
+        self.narrow = nn.ModuleList(nn.Conv2d(coarse, 2 * fine, 1) for fine, coarse in steps[::-1])
+        self.up = nn.ModuleList(_convolution(fine, fine) for fine, _ in steps[::-1])
+        self.head = nn.Conv2d(first, 2 * 4 + 3, 3, padding=1)
+
+    def forward(self, image: Tensor, tokens: Tensor) -> tuple[Tensor, ...]:
+        """Logits."""
+        features, coarse = self.overview(tokens)
+        size = [side // 16 for side in image.shape[2:]]
+        return *self.detail(image, functional.interpolate(features, size, mode="bilinear")), coarse
+
+    def detail(self, image: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
+        """For any part of a square, given the overview's features of it at a 16th of its size."""
+        levels = [self.stem(_with_contrast(image).contiguous(memory_format=torch.channels_last))]
+        for down in self.down:
+            levels.append(down(levels[-1]))
+        x = levels.pop() + features
+        for merge in self.merge:
+            x = x + merge(x)
+        for narrow, up in zip(self.narrow, self.up, strict=True):
+            # Whether growth is the light or the dark side of an edge depends on the surroundings.
+            shift, gain = (
+                functional.interpolate(part, scale_factor=2.0) for part in narrow(x).chunk(2, 1)
+            )
+            x = up(shift + (gain + 1) * levels.pop())
+        logits = self.head(x)
+        return functional.pixel_shuffle(logits[:, :8], 2), logits[:, 8:]
+
+
+def _with_contrast(image: Tensor) -> Tensor:
+    """Adds brightness over the surroundings, at gains that show a faint front by a core."""
+    grey = image.mean(1, keepdim=True)
+
+    def above_surroundings(size: int, unit: float) -> Tensor:
+        coarse = functional.avg_pool2d(grey, size)
+        around = functional.interpolate(coarse, scale_factor=float(size), mode="bilinear")
+        return 2 * functional.softsign((grey - around) / unit)
+
+    return torch.cat([image, above_surroundings(4, 0.1), above_surroundings(16, 0.25)], 1)

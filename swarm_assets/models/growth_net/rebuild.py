@@ -1,0 +1,144 @@
+"""Rebuilds the bundled weights: first on simulated scenes, then with real pictures mixed in."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+import click
+import numpy as np
+import torch
+from onnxruntime import InferenceSession
+
+from swarm_assets.models.export import weights_bytes
+from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX, sources
+from swarm_assets.models.growth_net.encoder import write_encoder
+from swarm_assets.models.growth_net.examples import Example, simulated_example
+from swarm_assets.models.growth_net.learn import as_onnx, learn
+from swarm_assets.models.growth_net.network import GrowthNet
+from swarm_assets.models.growth_net.predict import load_model
+from swarm_assets.models.growth_net.real_examples import Labelled
+from swarm_assets.models.runtime import open_session
+
+SIMULATED_SCENES = 12000
+_SIMULATED_EPOCHS, _MIXED_EPOCHS, _STEPS = 60, 6, 200
+_LABELLED_SHARE, _SWARM_SHARE = 0.3, 0.17
+_PICTURE_VIEWS, _SCAN_VIEWS, _FRAME_VIEWS = 16, 6, 2
+_EXISTING = click.Path(exists=True, path_type=Path)
+
+
+@click.command()
+@click.argument("work", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("labelled", type=_EXISTING)
+@click.argument("swarms", nargs=-1, type=_EXISTING)
+@click.option("--out", type=click.Path(path_type=Path), default=BUNDLED_ONNX, help="ONNX file.")
+@click.option("--without-fold", help="Leave out this fold of LABELLED, to score on it.")
+@click.option("--licensed-only", is_flag=True, help="Leave out what states no licence, and SWARMS.")
+def rebuild(
+    work: Path,
+    labelled: Path,
+    swarms: tuple[Path, ...],
+    out: Path,
+    without_fold: str | None,
+    licensed_only: bool,
+) -> None:
+    """Train growth_net on the simulator, a LABELLED set, and scans and films of SWARMS.
+
+    WORK holds 7 GB of examples and the checkpoints. Run it again after an interruption, or for
+    another fold: the long first stage is kept.
+    """
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)
+    if not BUNDLED_ENCODER.exists():
+        write_encoder(BUNDLED_ENCODER)
+    encoder = open_session(BUNDLED_ENCODER)
+    simulated = partial(_simulated, encoder, work / "simulated")
+    model = _stage(
+        GrowthNet(), simulated, work / "simulated", _SIMULATED_EPOCHS, learning_rate=5e-3
+    )
+    _write(model, work / "simulated.onnx")
+
+    finder = load_model(work / "simulated.onnx")
+    by_source: dict[str, list[Path]] = defaultdict(list)
+    for row in sources.listed(labelled):
+        if row["fold"] != without_fold and not (
+            licensed_only and row["licence"] == sources.NO_LICENCE
+        ):
+            pictures = (sources.labelled_picture(labelled, row, finder) for _ in range(1))
+            by_source[row["source"]] += _kept(
+                encoder, work / "real" / row["file"], pictures, _PICTURE_VIEWS
+            )
+    labs = [*by_source.values()]
+    # A lab of many pictures counts for more than a lab of one, but not in proportion.
+    shares = np.sqrt([len(paths) for paths in labs])
+    swarm_paths = [
+        path
+        for file in (() if licensed_only else sorted(swarms))
+        for path in _kept(
+            encoder,
+            work / "swarms" / file.name,
+            sources.swarm_pictures(file),
+            _FRAME_VIEWS if file.suffix == ".mp4" else _SCAN_VIEWS,
+        )
+    ]
+
+    def mixed(rng: np.random.Generator) -> Example:
+        chance, lab = rng.random(), labs[rng.choice(len(labs), p=shares / shares.sum())]
+        paths = (
+            lab if chance < _LABELLED_SHARE else swarm_paths if chance > 1 - _SWARM_SHARE else []
+        )
+        return Example.load(paths[rng.integers(len(paths))]) if paths else simulated(rng)
+
+    _write(_stage(model, mixed, work / out.stem, _MIXED_EPOCHS, learning_rate=1.5e-3), out)
+
+
+def _simulated(encoder: InferenceSession, folder: Path, rng: np.random.Generator) -> Example:
+    """One of the simulated examples, each of which is drawn once and kept on disk."""
+    seed = int(rng.integers(SIMULATED_SCENES))
+    path = folder / f"{seed}.npz"
+    if not path.exists():
+        simulated_example(encoder, seed).save(path)
+    return Example.load(path)
+
+
+def _kept(
+    encoder: InferenceSession, folder: Path, pictures: Iterable[Labelled], views: int
+) -> list[Path]:
+    """The files of the examples of `pictures`, which is not read if they are there already."""
+    if not folder.exists():
+        unfinished = folder.with_name(f"{folder.name}.partial")
+        for number, picture in enumerate(pictures):
+            seed = int(picture.rgb.sum())
+            for view, example in enumerate(picture.examples(encoder, views, seed)):
+                example.save(unfinished / f"{number}-{view}.npz")
+        unfinished.rename(folder)
+    return sorted(folder.iterdir())
+
+
+def _stage(
+    model: GrowthNet,
+    draw: Callable[[np.random.Generator], Example],
+    name: Path,
+    epochs: int,
+    *,
+    learning_rate: float,
+) -> GrowthNet:
+    return learn(
+        model,
+        draw,
+        epochs=epochs,
+        steps=_STEPS,
+        learning_rate=learning_rate,
+        bf16=torch.cpu._is_avx512_bf16_supported() or torch.cuda.is_available(),
+        checkpoint=name.with_suffix(".checkpoint"),
+        on_epoch=lambda epoch, metrics: click.echo(f"{name.name} {epoch + 1}/{epochs} {metrics}"),
+    )
+
+
+def _write(model: GrowthNet, path: Path) -> None:
+    path.write_bytes(as_onnx(model))
+    path.with_suffix(".safetensors").write_bytes(weights_bytes(model))
+
+
+if __name__ == "__main__":
+    rebuild()

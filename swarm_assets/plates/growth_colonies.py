@@ -1,0 +1,160 @@
+"""From a plate's growth map to its colonies, and the reasons to doubt them."""
+
+from dataclasses import dataclass
+from enum import IntFlag, auto
+
+import cv2
+import numpy as np
+
+from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
+from swarm_assets.plates.decode import filled
+from swarm_assets.plates.plate import VIEW_SIZE, Plate
+
+NO_LINE = "colonies meet with no visible line between them"
+MOST_COLONIES = 36
+
+_FEWEST_PIXELS = 6
+_LEAST_SURE = 0.72
+# Beside a colony that has spread, what is under 3 mm across on a 90 mm dish is a contaminant.
+_SPECK_PIXELS = 400
+_SPECK_SHARE = 0.03
+_STRAY_GAP = 12
+_LEAST_IN_A_HOLE = 0.25 * 255
+_LEAST_SEAM = 0.3
+
+
+class Sign(IntFlag):
+    """The bits of a growth map's second channel. Its first is the probability of growth."""
+
+    SEAM = auto()
+    CORE = auto()
+    TERRACED = auto()
+    DISPUTED = auto()
+
+
+def shows(growth: ByteArray, sign: Sign) -> BoolArray:
+    return growth[..., 1] & np.uint8(sign) > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """A colony's view mask, and the (x, y) of its core in the view if it shows one."""
+
+    mask: BoolArray
+    core: FloatArray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """Largest first. There are none if the plate is not `countable`."""
+
+    patches: list[Patch]
+    flags: tuple[str, ...] = ()
+    countable: bool = True
+
+
+def find_patches(plate: Plate, growth: ByteArray, expected: int | None = None) -> Patches:
+    """With an `expected` number of colonies, the largest so many are kept."""
+    labels, cores = _pieces(plate, growth)
+    flags: list[str] = []
+    cored = np.bincount([labels[round(y), round(x)] for x, y in cores], minlength=labels.max() + 1)
+    if expected != 1:
+        for label in np.flatnonzero(cored[1:] > 1)[:MOST_COLONIES] + 1:
+            flags += _split(plate, growth, labels, label, cores)
+    owners = [int(labels[round(y), round(x)]) for x, y in cores]
+    _attach_strays(labels, set(owners))
+
+    sizes = np.bincount(labels.ravel(), minlength=2)
+    order = [label for label in np.argsort(-sizes[1:], kind="stable") + 1 if sizes[label]]
+    if expected:
+        if sizes[order[expected : expected + 1]].sum() > max(
+            _SPECK_PIXELS, 0.25 * sizes[order[:expected]].min(initial=VIEW_SIZE**2)
+        ):
+            flags.append(f"more colonies than the {expected} expected")
+        order = order[:expected]
+    elif order:
+        least = min(_SPECK_PIXELS, _SPECK_SHARE * sizes[order[0]])
+        order = [label for label in order if sizes[label] >= least]
+        if len(order) > MOST_COLONIES:
+            return Patches([Patch(labels > 0, None)], countable=False)
+    core_of = dict(zip(owners[::-1], cores[::-1], strict=True))
+    return Patches(
+        [Patch(labels == label, core_of.get(label)) for label in order], tuple(dict.fromkeys(flags))
+    )
+
+
+def _pieces(plate: Plate, growth: ByteArray) -> tuple[Array, FloatArray]:
+    """The connected pieces of growth that are sure enough, and their cores, largest first."""
+    grown = (growth[..., 0] > 127) & plate.agar
+    grown = filled(grown, growth[..., 0], _LEAST_IN_A_HOLE)
+    labels: Array
+    count, labels = cv2.connectedComponents(grown.view(np.uint8))
+    inside: Array = labels[grown]
+    sizes = np.bincount(inside, minlength=count)
+    sure: Array = np.bincount(inside, growth[..., 0][grown], count) > _LEAST_SURE * 255 * sizes
+    labels[grown] = inside * (sure & (sizes >= _FEWEST_PIXELS))[inside]
+    _, _, boxes, cores = cv2.connectedComponentsWithStats(
+        (shows(growth, Sign.CORE) & (labels > 0)).view(np.uint8)
+    )
+    return labels, np.asarray(cores, float)[1:][np.argsort(-boxes[1:, cv2.CC_STAT_AREA])]
+
+
+def _split(
+    plate: Plate, growth: ByteArray, labels: Array, label: int, cores: FloatArray
+) -> list[str]:
+    """Give each core of one piece its own label, where a seam or a waist parts it from the rest."""
+    from skimage.segmentation import watershed
+
+    left, top, width, height = cv2.boundingRect((labels == label).view(np.uint8))
+    box = np.s_[top : top + height, left : left + width]
+    piece, seam = labels[box] == label, shows(growth[box], Sign.SEAM)
+    own = [
+        (round(y) - top, round(x) - left) for x, y in cores if labels[round(y), round(x)] == label
+    ]
+    markers = np.zeros(piece.shape, np.int32)
+    for number, place in enumerate(own, 1):
+        markers[place] = number
+    # Level ground floods evenly along the growth, so a tendril stays with its own colony.
+    height_map = 200 * seam + np.maximum(240 - growth[box][..., 0].astype(int), 0) // 16
+    parts = watershed(height_map, markers, mask=piece, connectivity=2).astype(np.uint16)
+
+    flags, near = [], np.ones((3, 3), np.uint8)
+    for number in range(len(own), 1, -1):
+        part = parts == number
+        border = (cv2.dilate(part.view(np.uint8), near) > 0) & piece & ~part
+        if not border.any():
+            continue
+        neighbour = np.bincount(parts[border]).argmax()
+        width_px = np.sqrt(min(part.sum(), (parts == neighbour).sum()))
+        if border.sum() < 0.5 * width_px:
+            continue
+        if seam[border].mean() < _LEAST_SEAM and border.sum() > 0.9 * width_px:
+            parts[part] = neighbour
+        elif not _is_line(plate.grey[box], border, piece):
+            flags.append(NO_LINE)
+    labels[box][parts > 1] = labels.max() - 1 + parts[parts > 1]
+    return flags
+
+
+def _is_line(grey: ByteArray, border: BoolArray, piece: BoolArray) -> bool:
+    """Whether the border is a ridge or a trench that stands out from the colonies' own texture."""
+    relief = cv2.morphologyEx(cv2.blur(grey, (3, 3)), cv2.MORPH_GRADIENT, np.ones((7, 7)))
+    return bool(np.median(relief[border]) > 1 + 1.3 * np.median(relief[piece]))
+
+
+def _attach_strays(labels: Array, cored: set[int]) -> None:
+    """A piece with no core that lies close to a much larger one is a flare or a tendril of it."""
+    sizes = np.bincount(labels.ravel())
+    strays = [label for label in np.flatnonzero(sizes[1:]) + 1 if label not in cored]
+    if not strays or np.count_nonzero(sizes[1:]) == 1:
+        return
+    reach = cv2.dilate((labels > 0).view(np.uint8), np.ones((_STRAY_GAP,) * 2, np.uint8))
+    groups = cv2.connectedComponents(reach)[1]
+    group_of, grown = np.zeros_like(sizes), labels > 0
+    group_of[labels[grown]] = groups[grown]
+    owner = np.arange(len(sizes))
+    for label in strays:
+        largest = int(np.argmax(sizes * (group_of == group_of[label])))
+        if sizes[label] < 0.4 * sizes[largest]:
+            owner[label] = largest
+    labels[grown] = owner[labels[grown]]
