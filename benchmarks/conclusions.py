@@ -1,7 +1,8 @@
 """Conditions, comparisons, the report and exports, at 100 and 1,000 plates (--full: 10,000).
 
 Run as `python -m benchmarks.conclusions`. Four simulated plates are measured, and their rows
-copied under other names. Each step runs in a fresh process, after its imports.
+copied under other names. Each step runs in a fresh process, after its imports, but for
+Matplotlib's: only the first report pays for that.
 """
 
 import multiprocessing
@@ -42,7 +43,7 @@ STEPS: dict[str, Callable[[DataFolder, Experiment], object]] = {
 def run_step(step: str, folder: DataFolder) -> tuple[float, float]:
     """CPU seconds, and the process's peak memory in MB."""
     import pandas  # noqa: F401
-    import scipy.stats  # noqa: F401
+    import scipy.special  # noqa: F401
 
     start = time.process_time()
     STEPS[step](folder, load_experiment(folder, "lab"))

@@ -78,11 +78,8 @@ def compare_saved(study: Study, experiment: Experiment) -> tuple[list[Comparison
 def _add_tests(comparison: Comparison) -> None:
     grouping = comparison.grouping
     for measure, samples in comparison.samples.items():
-        if "px" in measure.unit and not _one_scale(grouping):
-            comparison.notes.append(
-                f"{measure.words} is not tested: the dishes differ in size on the scans, so their"
-                " pixels differ too. Measure with --dish-mm or --px-per-mm to get cm."
-            )
+        if reason := _why_not_comparable(grouping, measure):
+            comparison.notes.append(f"{measure.words} is not tested: {reason}")
             continue
         strata = defaultdict(list)
         for sample in samples:
@@ -181,9 +178,19 @@ def _models(grouping: Grouping) -> list[str]:
     return sorted(grouping.points["model"].unique())
 
 
-def _one_scale(grouping: Grouping) -> bool:
+def _why_not_comparable(grouping: Grouping, measure: Measure) -> str:
     radii_px = grouping.points["dish_outer_radius_px"].to_list()
-    return not radii_px or max(radii_px) <= _SCALE_TOLERANCE * min(radii_px)
+    if "px" in measure.unit and radii_px and max(radii_px) > _SCALE_TOLERANCE * min(radii_px):
+        return (
+            "the dishes differ in size on the scans, so their pixels differ too. Measure with"
+            " --dish-mm or --px-per-mm to get cm."
+        )
+    if grouping.hours is None and grouping.points["step"].drop_nulls().n_unique() > 1:
+        return (
+            "the series differ in length and have no times, so their last frames may differ in"
+            " age. Measure with --interval-hours, or give the sheet an hours column."
+        )
+    return ""
 
 
 def _pairs(grouping: Grouping, samples: list[Sample]) -> list[list[Sample]]:
@@ -202,8 +209,6 @@ def _notes(study: Study, grouping: Grouping) -> list[str]:
     if points["series"].count():
         when = "its last frame" if grouping.hours is None else f"{grouping.hours:g} h"
         notes.append(f"Each {grouping.subject} of a time-lapse counts once, at {when}.")
-        if grouping.hours is None and points["step"].n_unique() > 1:
-            notes.append("The series differ in length and have no times, so their ages may differ.")
     if grouping.holds_back:
         notes.append(
             f"Flagged {subjects} that nobody has accepted are left out. Check them in"

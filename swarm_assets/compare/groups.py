@@ -127,7 +127,7 @@ class Grouping:
             value = measured = pl.when(~pl.col("doubtful_series")).then(measured)
             reasons["rests on flagged frames that nobody has accepted"] = measured.is_null()
         if measure.relative:
-            is_control = pl.col(given(self.by.name)) == self.control
+            is_control = pl.col(given(self.by.name)).eq_missing(self.control)
             apart = ["repeat", *(given(column.name) for column in self.within)]
             base = measured.filter(is_control).mean().over(apart)
             value = pl.when(base > 0).then(100 * measured / base)

@@ -181,6 +181,14 @@ def test_a_series_counts_once_and_at_the_same_time_as_the_others():
         rows(made_up, "hours")
 
 
+def test_series_of_different_lengths_and_unknown_times_are_not_tested():
+    short = [film([1, area], [None] * 2, strain="a") for area in (10, 11)]
+    long = [film([1, 10, area], [None] * 3, strain="b") for area in (20, 21)]
+    made = compare(study(*short, *long), Request("strain", measures=("colony_area",)))
+    assert list(made.contrasts.values()) == [[]]
+    assert "--interval-hours" in made.notes[-1]
+
+
 def test_kinetics_that_rest_on_a_flagged_frame_are_left_out():
     lags = {10: 1, 11: 2, 12: 9, 20: 5, 21: 6}
     films = [film([1, area], [0, 8], strain="ab"[area >= 20]) for area in lags]

@@ -135,10 +135,14 @@ def draw_samples(
         )
         means = swarm((rows.sort("repeat") for rows in each), dot_pt, 0.6 * aside_pt)
         _scatter(axes, look, means, dot_pt, alpha=1)
-        # Of two groups, a line shows each repeat's own effect.
-        if len(look.colours) == 2 and not joined:
-            for line in means.partition_by("place", "repeat"):
-                axes.plot(line["x"], line["value"], color=GREY, lw=0.4, alpha=0.6, zorder=1)
+    # Of two groups, a line shows the own effect of each repeat, or else of each dish or pair.
+    if len(look.colours) == 2 and not joined and (by_repeats or look.grouping.pair_words):
+        ends, unit = (means, "repeat") if by_repeats else (dots, "pair")
+        ends = ends.group_by("place", unit, "colour", maintain_order=True).agg(
+            pl.mean("x", "value")
+        )
+        for line in ends.partition_by("place", unit):
+            axes.plot(line["x"], line["value"], color=GREY, lw=0.4, alpha=0.6, zorder=1)
 
     xs = np.array([x for x, _ in placed]) + 0.6 * aside_pt / x_pt
     middles, sds = np.transpose([look.summary(sample) for _, sample in placed])

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure as Page
 
-Picture = tuple[Group, bytes, float | None]
-"""A group, the JPEG of its typical plate, and how many cm that is across."""
-
 _MAX_PICTURES = 16
 _PICTURES_IN_A_ROW = 8
 # For up to so many groups, so many panels fit in a row.
@@ -40,6 +37,15 @@ _MAX_BRACKETS = 4
 # The height of a line of p values, as a share of the panel's.
 _TIER = 0.09
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+class Picture(NamedTuple):
+    """A group's typical plate. Its `colony`, of several, is at these shares of the picture."""
+
+    group: Group
+    jpeg: bytes
+    width_cm: float | None
+    colony: tuple[float, ...] | None
 
 
 def group_figure(comparison: Comparison, folder: DataFolder) -> Figure:
@@ -78,9 +84,12 @@ def _typical_plates(look: Look, folder: DataFolder) -> list[Picture]:
             # A rectangle's view depends on how it is turned, which the table does not say.
             known = plate["px_per_cm"] and plate["vessel"] != "square"
             view_px = 2 * VIEW_MARGIN * plate["dish_outer_radius_px"]
-            found.append(
-                (group, path.read_bytes(), view_px / plate["px_per_cm"] if known else None)
-            )
+            width_cm = view_px / plate["px_per_cm"] if known else None
+            colony = None
+            if plate["name"] != plate["dish"]:
+                offsets_px = (plate[f"inoculum_{v}_px"] - plate[f"dish_{v}_px"] for v in "xy")
+                colony = tuple(0.5 + offset_px / view_px for offset_px in offsets_px)
+            found.append(Picture(group, path.read_bytes(), width_cm, colony))
     return found
 
 
@@ -117,7 +126,7 @@ def _draw_pictures(axes: Axes, look: Look, pictures: list[Picture], across: int)
     unit_pt = min(figure.size_pt(axes)[0] * 1.2 / across, 85)
     for row in range(rows):
         top, members = row * 1.42, list(enumerate(pictures[row * across : (row + 1) * across]))
-        for column, (group, jpeg, view_cm) in members:
+        for column, (group, jpeg, view_cm, colony) in members:
             left = column * step
             if (bgr := figure.decode(jpeg)) is not None:
                 axes.imshow(
@@ -125,6 +134,8 @@ def _draw_pictures(axes: Axes, look: Look, pictures: list[Picture], across: int)
                 )
             place = shorten(look.labels(group)[0], unit_pt)
             axes.text(left + 0.5, top + 1.04, place, ha="center", va="top")
+            if colony:
+                axes.plot(left + colony[0], top + colony[1], "o", color=look.colour(group), ms=3)
             for colour, width in (("white", 2), (INK, 1.1)) if view_cm else ():
                 ends = left + 0.97 - np.array([0, 1]) / view_cm
                 axes.plot(ends, [top + 0.96] * 2, colour, lw=width, solid_capstyle="butt")
@@ -225,7 +236,8 @@ def _caption(
         parts.append(
             f"(a) The plate with the median {'colony' if grouping.by_colony else 'growth'} of each"
             " group, with the measured outline"
-            + ("; bars, 1 cm." if any(view_cm for *_, view_cm in pictures) else ".")
+            + ("; bars, 1 cm." if any(picture.width_cm for picture in pictures) else ".")
+            + " A dot marks the group's colony." * any(picture.colony for picture in pictures)
         )
     for at, measure in enumerate(comparison.samples, start=bool(pictures)):
         parts.append(f"({chr(ord('a') + at % 26)}) {measure.words}.")
