@@ -32,7 +32,7 @@ from swarm_assets_tests.scanned import OPTIONS, save_scans
 
 STEPS: dict[str, Callable[[DataFolder, Experiment], object]] = {
     "Sheet to `samples`": update_samples,
-    "Dose comparison, blocked": update_comparisons,
+    "Dose comparison": update_comparisons,
     "Report, first time": write_report,
     "Report, again": write_report,
     "Export CSV": lambda folder, lab: write_tables(folder, lab.id, folder.root, "csv"),

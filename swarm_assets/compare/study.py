@@ -18,8 +18,7 @@ from swarm_assets.store.database import Table, connect, table_names
 from swarm_assets.store.folder import DataFolder
 
 EXPERIMENT = Condition("experiment", "experiment")
-# Accepting a plate in review clears its flags.
-DOUBTFUL = pl.col("status") == "review"
+DOUBTFUL = (pl.col("status") == "review") & ~pl.col("accepted")
 _OF_FRAME = ["plate_id", "colony"]
 _TYPES = {
     "VARCHAR": pl.String,

@@ -26,6 +26,7 @@ def frame(area, **columns):
         "dish_outer_radius_px": 225.0,
         "reached_rim": False,
         "corrected": False,
+        "accepted": False,
         "colony_count": 1,
         "colony_area_cm2": area,
         "colony_area_px": area and 2500 * area,

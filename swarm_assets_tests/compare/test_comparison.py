@@ -145,7 +145,7 @@ def test_it_is_said_where_leaving_out_flagged_plates_empties_a_group_or_changes_
     flagged = {"status": "review"}
     made_up = study(
         dishes([10, 11, 12], strain="WT"),
-        dishes([20, 21, 22], strain="b"),
+        dishes([20, 21, 22], flagged | {"accepted": True}, strain="b"),
         dishes([2], flagged, strain="b"),
         dishes([30, 31], flagged, strain="c"),
     )

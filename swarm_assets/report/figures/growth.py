@@ -22,7 +22,7 @@ _MAX_KYMOGRAPHS = 48
 _MAX_DOTTED_FRAMES = 600
 _KYMOGRAPH_SIZE = (240, 160)
 _PHASES = {"lag": "#bbbbbb", "swarming": COLOURS[4], "consolidation": COLOURS[0]}
-_ABOUT = ("name", "plate_id", "colony", "time", "cut_short", "status")
+_ABOUT = ("name", "plate_id", "colony", "time", "cut_short", "status", "accepted")
 _OF_COLONY = ["series", "position", "colony"]
 
 
