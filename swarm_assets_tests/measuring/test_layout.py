@@ -63,10 +63,8 @@ def measure(folder, source, **options):
 
 def conditions(folder):
     """Each colony's rounded radius, and its strain."""
-    rows = query(
-        folder,
-        "SELECT experiment, plate_id, colony, colonies.mean_radius_cm FROM colonies JOIN plates USING (plate_id)",
-    )
+    columns = "experiment, plate_id, colony, colonies.mean_radius_cm"
+    rows = query(folder, f"SELECT {columns} FROM colonies JOIN plates USING (plate_id)")
     return sorted(
         (
             round(radius_cm),
