@@ -24,7 +24,7 @@ from swarm_assets.store.database import select
 GROUP = "measure"
 _ROWS_LISTED = 50
 _STEP: dict[str, Any] = {"partitions_def": experiments, "group_name": GROUP}
-_STAGE = _STEP | {"io_manager_key": "measuring"}
+_STAGE: dict[str, Any] = _STEP | {"io_manager_key": "measuring"}
 _Run = dg.ResourceParam[MeasuringRun]
 
 plate_model = dg.AssetSpec(
