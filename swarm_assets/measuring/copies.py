@@ -34,7 +34,7 @@ def copy_reasons(
             f"{'; '.join(conflicts[:_GROUPS_NAMED])}. Remove the copy or mend its conditions."
             " No result was changed."
         )
-    copies = {}
+    copies: dict[str, str] = {}
     for files in groups:
         plainest = sorted(files, key=lambda file: (file.count("/"), len(file)))
         kept = max(plainest, key=lambda file: (len(said[file]), merit(file)))

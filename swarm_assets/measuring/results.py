@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from swarm_assets.arrays import FloatArray
+from swarm_assets.arrays import Array, FloatArray
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.overlay import draw_pictures
 from swarm_assets.measuring.stored import StoredPlate
@@ -109,7 +109,8 @@ def _spot(inoculum: Inoculum) -> dict[str, float | None]:
 
 
 def _write_result(stored: StoredPlate, result: Result) -> None:
-    colonies, arrays = [dict(vars(colony)) for colony in result.colonies], {}
+    colonies = [dict(vars(colony)) for colony in result.colonies]
+    arrays: dict[str, Array] = {}
     for colony in colonies:
         arrays |= {f"{name}{colony['number']}": colony.pop(name) for name in _ARRAYS}
     arrays["document"] = np.frombuffer(to_json(vars(result) | {"colonies": colonies}), np.uint8)
@@ -122,7 +123,7 @@ def load_result(stored: StoredPlate) -> Result:
         raise UserError(f"{stored.file}: {WENT}")
     document = json.loads(arrays["document"].tobytes())
     colonies = [
-        ColonyResult(**colony, **{name: arrays[f"{name}{colony['number']}"] for name in _ARRAYS})
+        ColonyResult(**colony | {name: arrays[f"{name}{colony['number']}"] for name in _ARRAYS})
         for colony in document.pop("colonies")
     ]
     return Result(**document, colonies=colonies)

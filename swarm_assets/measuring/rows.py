@@ -67,8 +67,8 @@ def experiment_rows(batch: Batch) -> dict[str, pl.DataFrame]:
         rows["scans"].append(named | {"file": scan.file} | content | stamp)
     for track in batch.followed:
         last = track[-1]
-        dish = named | {"series": last.series, "position": last.position, "plate_id": last.plate_id}
-        dish["px_per_cm"] = last.scale.px_per_cm
+        dish: Row = named | {"series": last.series, "position": last.position}
+        dish |= {"plate_id": last.plate_id, "px_per_cm": last.scale.px_per_cm}
         if failure := batch.failures.get(kinetics_key(track)):
             rows["kinetics"].append(dish | {"frames": len(track), "notes": failure.reason})
         for fit in load_fits(track):

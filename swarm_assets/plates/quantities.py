@@ -29,7 +29,7 @@ class Unit(Enum):
         return self.value[("px", "cm").index(length_unit)]
 
     def symbol(self, length_unit: LengthUnit) -> str:
-        return self.value[2].format(length_unit)
+        return self.value[2].replace("{}", length_unit)
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ def declared_in(holder: type) -> list[Declared]:
     return found
 
 
-def values_of(measured: object) -> dict[str, Any]:
-    return {each.name: getattr(measured, each.name) for each in declared_in(type(measured))}
+def values_of(measured: Any) -> dict[str, Any]:
+    return {each.name: getattr(measured, each.name) for each in declared_in(measured.__class__)}
 
 
 def _plain_type(kind: Any) -> type:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
@@ -76,11 +75,10 @@ def _locate_files(
     located = {file: Located(fault=reason) for file, reason in reasons.items()}
     failures = {}
     for file, sha256 in ((scan.file, scan.sha256) for scan in inputs.listing.scans):
-        outcomes = found[sha256], added.get(sha256)
-        if failure := next((each for each in outcomes if isinstance(each, Failure)), None):
-            failures[file], located[file] = failure, Located(fault=failure.reason)
-        else:
-            located[file] = _as_marked(*cast(Any, outcomes), marks.get(sha256))
+        outcome = _as_marked(found[sha256], added.get(sha256), marks.get(sha256))
+        if isinstance(outcome, Failure):
+            failures[file], outcome = outcome, Located(fault=outcome.reason)
+        located[file] = outcome
     return Batch(inputs, dict(sorted(located.items())), [], failures)
 
 
@@ -104,10 +102,14 @@ def _searched(
     return outcomes, sum(map(len, new.values()))
 
 
-def _as_marked(found: Located, added: Located | None, marks: PictureMarks | None) -> Located:
+def _as_marked(
+    found: Located | Failure, added: Located | Failure | None, marks: PictureMarks | None
+) -> Located | Failure:
     """With the vessels that a person added and without those deleted. A file needs one."""
-    if found.fault:
+    if isinstance(found, Failure) or found.fault:
         return found
+    if isinstance(added, Failure):
+        return added
     if marks:
         # What stood for a vessel, where none was seen, gives way to one that is drawn.
         kept = [
@@ -116,8 +118,8 @@ def _as_marked(found: Located, added: Located | None, marks: PictureMarks | None
         ]
         for frame, more in zip(kept, added.frames if added else (), strict=False):
             frame += more
-        judge = found if any(found.frames) else added or found
-        found = replace(judge, frames=kept)
+        # With no dish found, only the added ones can tell whether the pages are a series.
+        found = replace(found if any(found.frames) else added or found, frames=kept)
     if any(found.frames):
         return found
     return Located(tag=found.tag, fault=ALL_DELETED if marks and marks.deleted else NO_DISH)
