@@ -12,6 +12,7 @@ _MODULES = {
     "dishes": (
         "measuring.stages.dishes",
         "measuring.stages.layout",
+        "measuring.stages.look_alikes",
         "measuring.views",
         "measuring.series",
     ),

@@ -78,6 +78,14 @@ def test_measuring_again_gives_the_released_numbers(released, upgraded, table):
         assert {name: new[name] for name in kept} == {name: about(old[name]) for name in kept}
 
 
+def test_its_colonies_are_those_that_measuring_again_gives(unpack, upgraded, swarm):
+    sql = """select plate_id, colony, round(area_cm2), round(diameter_cm), ring_count, count(ring)
+        from colonies left join rings using (plate_id, colony) group by all order by all"""
+    opened, measured = (swarm(each, "sql", sql, "--csv").output for each in (unpack(), upgraded[0]))
+    assert opened == measured and len(opened.splitlines()) > 10
+    assert not [*upgraded[0].reports.rglob("*(kept)*")]
+
+
 def test_the_saved_comparison_is_made_again(upgraded):
     found = select(upgraded[0], "comparisons", comparison="by strain", measure="colony_area_cm2")
     assert [row["difference"] for row in found][:1] == [pytest.approx(-13.8, abs=0.3)]

@@ -73,7 +73,9 @@ class _CacheOnly(Pool):
         return iter(())
 
 
-@dg.io_manager(required_resource_keys={"data", "workers"})
-def measuring_run(context: dg.InitResourceContext) -> Iterator[MeasuringRun]:
+def _opened(context: dg.InitResourceContext) -> Iterator[MeasuringRun]:
     with ExitStack() as held, context.resources.workers.pool() as pool:
         yield MeasuringRun(context.resources.data.folder, pool, held)
+
+
+measuring_run = dg.IOManagerDefinition(_opened, required_resource_keys={"data", "workers"})
