@@ -106,6 +106,7 @@ def samples(
     from swarm_assets.measuring import samples as stored
     from swarm_assets.measuring.experiments import choose_experiment
     from swarm_assets.measuring.options import change_settings
+    from swarm_assets.measuring.starter_sheet import write_starter_sheet
     from swarm_assets.sheets.cells import natural_order
 
     experiment = choose_experiment(folder, name)
@@ -127,7 +128,7 @@ def samples(
     for line in stored.list_by_kind((n.kind, n.subject) for n in notes if not n.problem):
         click.echo(line)
     if write or output:
-        path = stored.write_starter_sheet(folder, experiment, output)
+        path = write_starter_sheet(folder, experiment, output)
         click.echo(
             f"Wrote {shown(path)}. Fill it in, with any columns you like, and keep it beside"
         )

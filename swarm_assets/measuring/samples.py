@@ -1,22 +1,17 @@
 """The `samples` table, which has the user's own columns, and the starter sheet that fills it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
-from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.measuring.tables import PLATES
 from swarm_assets.plates.numbering import OTHER_COLONIES, UNSURE_COLONY_ORDER, UNSURE_POSITION
-from swarm_assets.sheets.cells import natural_order
 from swarm_assets.sheets.conditions import Condition, Note, Seen, Value, read_conditions
-from swarm_assets.sheets.editing import as_csv
-from swarm_assets.sheets.reading import find_sheet
+from swarm_assets.sheets.entries import shared
 from swarm_assets.store.database import Column, Publication, Table, identifier, publishing, select
-from swarm_assets.store.files import replacing
 from swarm_assets.store.folder import DataFolder
 
 Row = dict[str, Any]
@@ -54,7 +49,6 @@ SAMPLE_NOTES = Table(
         Column("problem", "BOOLEAN", "Whether the sheet or the pattern may need mending."),
     ],
 )
-_STARTER_COLUMNS = ("strain", "condition", "day")
 
 
 @dataclass(frozen=True)
@@ -171,10 +165,7 @@ def _gathered(columns: tuple[Condition, ...], rows: list[Row], notes: tuple[Note
     for row in rows:
         cells = {c.name: row[c.name] for c in columns if row[c.name] is not None}
         plates[row["plate_id"]][row["colony"]] = cells
-    values = {}
-    for plate_id, colonies in plates.items():
-        first, *others = colonies.values()
-        values[plate_id] = {k: v for k, v in first.items() if all(o.get(k) == v for o in others)}
+    values = {plate_id: shared(colonies.values()) for plate_id, colonies in plates.items()}
     several = {plate_id: colonies for plate_id, colonies in plates.items() if len(colonies) > 1}
     return Samples(columns, values, several, notes)
 
@@ -194,38 +185,3 @@ def list_by_kind(pairs: Iterable[tuple[str, str]], limit: int = 20) -> list[str]
         + (f"; and {len(names) - limit} more" if len(names) > limit else "")
         for kind, names in subjects.items()
     ]
-
-
-def write_starter_sheet(folder: DataFolder, experiment: Experiment, path: Path | None) -> Path:
-    """A row for each dish or colony, with what is known of it. No file is ever overwritten."""
-    path = path or find_sheet(sheet_folder(folder, experiment)) or experiment.source / "samples.csv"
-    if path.exists():
-        raise UserError(f"{path} exists and was left as it is. Name another file with --output.")
-    samples = load_samples(folder, experiment.id)
-    plates = select(folder, "plates", experiment=experiment.id)
-    plates.sort(key=lambda row: (natural_order(row["file"]), row["position"], -row["frame"]))
-    counts: dict[tuple[str, int], int] = defaultdict(int)
-    for row in plates:
-        dish = row["file"], row["position"]
-        counts[dish] = max(counts[dish], row["colony_count"] or 0)
-    ids = {(row["file"], row["position"]): row["plate_id"] for row in plates}
-    needed = {"position": any(at > 1 for _, at in ids), "colony": max([0, *counts.values()]) > 1}
-    keys = ["file", *(key for key in needed if needed[key])]
-    rows: list[Sequence[Value]] = [
-        [*keys, *([c.name for c in samples.columns] or _STARTER_COLUMNS)]
-    ]
-    for (file, position), count in counts.items():
-        for colony in range(1, max(count, 1) + 1):
-            known = samples.of_colony(ids[file, position], colony)
-            key: Row = {"file": file, "position": position, "colony": colony if count > 1 else ""}
-            cells = [c.show(known[c.name]) if c.name in known else "" for c in samples.columns]
-            rows.append([*(key[name] for name in keys), *cells])
-    with replacing(path) as partial:
-        if path.suffix.lower() == ".xlsx":
-            from swarm_assets.sheets.workbooks import write_workbook
-
-            write_workbook(partial, {"samples": rows})
-        else:
-            texts = {(r, c): str(v) for r, row in enumerate(rows, 1) for c, v in enumerate(row, 1)}
-            partial.write_bytes(as_csv(None, texts))
-    return path

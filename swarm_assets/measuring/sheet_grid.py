@@ -4,6 +4,7 @@ import errno
 import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from swarm_assets.measuring.samples import is_within_reach
 from swarm_assets.measuring.sheet_place import keep_apart, own_folder, sheet_folder
 from swarm_assets.sheets import editing
 from swarm_assets.sheets.editing import Key
-from swarm_assets.sheets.entries import Entries, merged, read_entries
+from swarm_assets.sheets.entries import Entries, merged, read_entries, shared
 from swarm_assets.sheets.headings import column_name
 from swarm_assets.sheets.reading import Sheet
 from swarm_assets.store.files import write_atomically
@@ -36,10 +37,13 @@ def read_grid(folder: DataFolder, experiment: Experiment, keys: Sequence[Key]) -
     headings = {name: heading for name, heading in found.headings.items() if name != "frame"}
     cells = {}
     for file, position, colony in keys:
-        # The cells of a film's first page stand for the film.
-        pages = {entry.frame for entry in found.by_file[file]} - {None}
-        entries = found.about(file, position, 0 if len(pages) > 1 else None)
-        texts = merged([entry for entry in entries if entry.colony in (None, colony or 1)])
+        entries = found.about(file, position, None)
+        pages = {entry.frame for entry in entries} - {None} or {None}
+        colonies = {colony} if colony else {entry.colony for entry in entries} - {None} or {None}
+        texts = shared(
+            merged([e for e in entries if e.frame in (None, page) and e.colony in (None, each)])
+            for page, each in product(pages, colonies)
+        )
         cells[file, position, colony] = {h: texts[n] for n, h in headings.items() if n in texts}
     return Grid(list(headings.values()), cells, found.sheet.path if found.sheet else None)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from swarm_assets.sheets import cells
 from swarm_assets.sheets.entries import Entries, Entry, merged, read_entries
 from swarm_assets.sheets.headings import holds_amounts, holds_dates, holds_labels, holds_names
+from swarm_assets.sheets.reading import unread_sheets
 from swarm_assets.sheets.units import conversion, split_heading
 
 Value = float | str
@@ -18,6 +19,7 @@ PlateKey = tuple[str, int, int]
 # A sheet may use for its own ends the names that tie a row to its plate.
 _RENAMED = {"experiment": "experiment_label", "plate_id": "plate_label", "file": "file_label"}
 _RENAMED |= {"position": "position_label", "colony": "colony_label"}
+_UNREAD = "Sheets not read (only samples.csv, .tsv or .xlsx in the top folder is)"
 _MAY_BE_NAME = re.compile(r"[1-9]\d*[.eE]\d+")
 _SERIAL_DAYS = (30_000, 70_000)
 
@@ -72,6 +74,7 @@ def read_conditions(
     """Where the sheet and the pattern both give a cell, the sheet's stands."""
     found = read_entries(folder, sorted({file for file, _, _ in plates}), pattern)
     texts, notes = _match(found, plates, seen or Seen())
+    notes += [Note(_UNREAD, name) for name in unread_sheets(folder, (p[0] for p in plates))]
     columns = []
     values: dict[PlateKey, dict[int | None, dict[str, Value]]] = defaultdict(dict)
     for plate, colony in texts:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from swarm_assets.errors import UserError
 from swarm_assets.sheets.cells import as_text_cell
 from swarm_assets.sheets.entries import Entries, Entry, key_columns
 from swarm_assets.sheets.headings import column_name, time_column
@@ -77,8 +78,16 @@ class _Draft:
                 if _covers(entry, other) and column not in (own := self._own(other)).cells:
                     self._write(own, column, entry.cells[column])
             self._write(entry, column, "")
-        filled = [e for e in self._about(key) if column in e.cells and self._is_own(e, key)]
-        for entry in filled or [self._own(key)] * bool(text):
+        mine = [entry for entry in self._about(key) if self._is_own(entry, key)]
+        filled = [entry for entry in mine if column in entry.cells]
+        if len({entry.cells[column] for entry in filled}) > 1:
+            raise UserError(
+                f"The sheet gives the colonies or pages of {key[0]} each their own {column}, so it"
+                " was left as it is. Change those one by one."
+            )
+        if text and (not filled or filled != mine):
+            filled.append(self._own(key))
+        for entry in filled:
             self._write(entry, column, text)
 
     def _about(self, key: Key) -> list[Entry]:
@@ -91,8 +100,8 @@ class _Draft:
         """The key's own row. Its neighbours get theirs too, for the rows count what is expected."""
 
         def own(key: Key) -> list[Entry]:
-            rows = [e for e in self._about(key) if self._is_own(e, key) and e.frame is None]
-            return [entry for entry in rows if entry.colony == key[2] or key[2] is None]
+            rows = [e for e in self._about(key) if e.frame is None and e.colony == key[2]]
+            return [entry for entry in rows if self._is_own(entry, key)]
 
         if not own(key):
             for other in self.keys_of[key[0]]:
@@ -127,7 +136,7 @@ class _Draft:
 
 def _covers(entry: Entry, key: Key) -> bool:
     _, position, colony = key
-    return entry.position in (None, position) and entry.colony in (None, colony or 1)
+    return entry.position in (None, position) and (colony is None or entry.colony in (None, colony))
 
 
 def as_csv(sheet: Sheet | None, edits: Cells) -> bytes:

@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from swarm_assets.errors import UserError
 from swarm_assets.sheets.cells import decimal_marks, read_number, split_quantity
@@ -15,6 +15,7 @@ from swarm_assets.sheets.patterns import NamePattern
 from swarm_assets.sheets.reading import FileIndex, Row, Sheet, find_sheet, read_sheet
 from swarm_assets.sheets.units import UNIT, split_heading
 
+Cell = TypeVar("Cell")
 _DASHES = ("-", "–", "—", "−")
 
 
@@ -71,8 +72,11 @@ class Entries:
         separator = self.sheet.separator if self.sheet else ""
         if "." in text and separator != ";" and column not in self._grouped_by_points:
             # A workbook's numbers come with a point, whatever its text cells have.
-            if not separator or marks != {","}:
+            if not separator or "." in marks:
                 marks = {"."}
+            elif not marks:
+                # "1.125" is a decimal, but few write one as "1.500".
+                marks = set() if re.search(r"\.\d00(?!\d)", text) else {"."}
             elif separator == ",":
                 marks = set()
         return read_number(text, marks)
@@ -99,6 +103,12 @@ class Entries:
 
 def merged(entries: Sequence[Entry]) -> dict[str, str]:
     return {name: text for entry in entries for name, text in entry.cells.items()}
+
+
+def shared(rows: Iterable[dict[str, Cell]]) -> dict[str, Cell]:
+    """The cells that all the rows agree on."""
+    first, *others = rows
+    return {name: cell for name, cell in first.items() if all(r.get(name) == cell for r in others)}
 
 
 def read_entries(

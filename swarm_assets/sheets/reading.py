@@ -83,6 +83,17 @@ def find_sheet(folder: Path) -> Path | None:
     return found[0] if found else None
 
 
+def unread_sheets(folder: Path, files: Iterable[str]) -> list[str]:
+    """With no sheet in the folder, what looks like one there or beside these files."""
+    places = set() if find_sheet(folder) else {Path(), *(Path(file).parent for file in files)}
+    return sorted(
+        (place / path.name).as_posix()
+        for place in places
+        for path in (folder / place).glob("[sS]*")
+        if re.fullmatch(r"sample.*\.(csv|tsv|txt|xls[xm]?|ods|numbers)", path.name, re.IGNORECASE)
+    )
+
+
 def read_sheet(path: Path, required: Sequence[str] = ("file",)) -> Sheet:
     """The table under the first row that names every `required` column.
 

@@ -4,6 +4,7 @@ import duckdb
 import pytest
 
 from swarm_assets.compare.numbers import show_p
+from swarm_assets.measuring.upgrade import upgrade_folder
 from swarm_assets.store.database import select
 from swarm_assets_tests.store.test_database import DUCKDB_1_0, storage_number
 
@@ -111,3 +112,14 @@ def test_nothing_of_the_user_s_is_changed_or_orphaned(upgraded, swarm):
     folder, before = upgraded
     assert before.items() <= users_files(folder).items()
     assert "Every correction belongs to a plate" in swarm(folder, "review", "--orphans").output
+
+
+def test_a_sheets_own_colony_column_keeps_its_values(unpack):
+    folder = unpack()
+    folder.database.chmod(0o644)
+    with duckdb.connect(folder.database) as session:
+        session.execute("ALTER TABLE samples RENAME strain TO colony")
+        session.execute("UPDATE sample_columns SET name = 'colony' WHERE name = 'strain'")
+    before = [(row["colony"], 1) for row in rows(folder, "samples")]
+    upgrade_folder(folder)
+    assert [(row["colony_label"], row["colony"]) for row in rows(folder, "samples")] == before

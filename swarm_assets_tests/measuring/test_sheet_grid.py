@@ -58,8 +58,7 @@ def test_an_edit_changes_its_own_cell_and_no_other(tmp_path_factory, start, edit
 
     def filled():
         cells = read_grid(folder, experiment, KEYS).cells
-        texts = {(key, h.removesuffix(" label")): t for key in KEYS for h, t in cells[key].items()}
-        return texts
+        return {(key, h.removesuffix(" label")): t for key in KEYS for h, t in cells[key].items()}
 
     wanted = filled()
     for key, heading, text in edits:
@@ -75,6 +74,16 @@ def test_naming_one_dish_leaves_the_sheet_expecting_them_all(folder):
     assert expected.positions(["bed.tif"]) == {1, 2, 3}
     assert expected.colonies(["bed.tif"], 3) == {1, 2}
     assert read_grid(folder, experiment, KEYS).cells[SPOT_2] == {"hours": "4"}
+
+
+@pytest.mark.parametrize("part", ["colony", "frame"])
+def test_a_whole_dish_shows_what_its_rows_share_and_never_overwrites_the_rest(folder, part):
+    experiment = lab(folder)
+    (experiment.source / "samples.csv").write_text(f"file,{part},strain,day\na,1,wt,1\na,2,mut,1\n")
+    write_cells(folder, experiment, [A], {A: {"day": "2", "agar": "soft"}})
+    assert read_grid(folder, experiment, [A]).cells[A] == {"day": "2", "agar": "soft"}
+    with pytest.raises(UserError, match="each their own strain"):
+        write_cells(folder, experiment, [A], {A: {"strain": "other"}})
 
 
 def workbook(path, dose):

@@ -103,6 +103,7 @@ def test_dates_that_do_not_show_their_order_are_kept_as_typed(tmp_path):
     ("text", "cause"),
     [
         ("file;dose\na 1;1,500\n", r"row 2, dose: “1,500” may mean 1.5 or 1500"),
+        ("file,cells\na 1,1.000\nb,10.000\n", "“1.000” may mean 1 or 1000"),
         ("file;dose\na 1;1 mM\nb;2 mg/ml\n", "cannot be turned into"),
         ("file;day\na 1;01/02/2024\nb;2024-02-01\n", "day or the month"),
         ("file,dose\na 1,0,5\n", "row 2: more cells than headings"),
@@ -296,3 +297,11 @@ def test_a_colony_column_with_one_row_a_dish_is_the_colony_that_was_picked(tmp_p
     (tmp_path / "samples.csv").write_text("file,colony,strain\na 1,3,wt\nb,1,mut\n")
     found = read_conditions(tmp_path, PLATES, None, Seen(several={PLATES[1]}))
     assert rows_of(found) == [{"colony_label": "3", "strain": "wt"}, {}]
+
+
+def test_a_sheet_under_another_name_or_in_a_subfolder_is_named(tmp_path):
+    (tmp_path / "sub").mkdir()
+    for name in ("Samples.xls", "sub/samples.csv"):
+        (tmp_path / name).touch()
+    notes = read_conditions(tmp_path, PLATES, None).notes
+    assert [note.subject for note in notes] == ["Samples.xls", "sub/samples.csv"]
