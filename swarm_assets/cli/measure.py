@@ -13,7 +13,7 @@ _WORKERS_NEED = [
     for module in (
         "measuring.stages.features",
         "plates.read.still",
-        "models.plate_net.predict",
+        "models.growth_net.predict",
     )
 ]
 
@@ -32,7 +32,7 @@ _WORKERS_NEED = [
 @click.option(
     "--ignore-dpi-tag/--use-dpi-tag", default=None, help="Whether the files' own tag is false."
 )
-@click.option("--model", metavar="NAME", help="plate_net, classical, or one from `swarm models`.")
+@click.option("--model", metavar="NAME", help="growth_net, classical, or one from `swarm models`.")
 @click.option("--pattern", help="Conditions from file names, such as '{strain}_{dose}_*'.")
 @click.option("--interval-hours", type=float, metavar="N", help="Time between frames of a series.")
 @click.option("--start-hours", type=float, metavar="N", help="Time of the first frame.")

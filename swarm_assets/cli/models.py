@@ -68,27 +68,26 @@ def models(action: str, name: str | None, port: int, folder: DataFolder) -> None
 
 def _promotable(registry: "Registry", name: str) -> tuple[str, str]:
     """The task of the model called `name`, and the label to record."""
-    from swarm_assets.measuring.segmenters import PLATE_NET, TASK, find_plate_model
+    from swarm_assets.measuring.segmenters import BUILT_IN, TASK, find_plate_model
 
     if any(name in (v.name, v.label) and v.task != TASK for v in registry.versions()):
         version = registry.find(name)
         return version.task, version.label
-    # The bundled network is left unpinned, so that the default follows new releases.
-    return TASK, name if name == PLATE_NET else find_plate_model(registry.root, name).name
+    # A bundled network is left unpinned, so that the default follows new releases.
+    return TASK, name if name in BUILT_IN else find_plate_model(registry.root, name).name
 
 
 def _list(folder: DataFolder, registry: "Registry") -> None:
     from swarm_assets.measuring.experiments import experiment_ids, load_experiment
     from swarm_assets.measuring.segmenters import (
+        BUILT_IN,
         BUILT_IN_DEFAULT,
-        BUNDLED_PREFIX,
-        CLASSICAL,
-        PLATE_NET,
+        PINNED,
         TASK,
     )
 
     def labels(name: str | None) -> list[str]:
-        return [PLATE_NET] if name and name.startswith(BUNDLED_PREFIX) else (name or "").split("+")
+        return (name or "").partition(PINNED)[0].split("+")
 
     experiments = [load_experiment(folder, each) for each in experiment_ids(folder)]
 
@@ -104,7 +103,7 @@ def _list(folder: DataFolder, registry: "Registry") -> None:
             "used by": ", ".join(each.id for each in experiments if label in labels(each.model)),
         }
 
-    rows = [row(label, TASK, "built in", {}) for label in (PLATE_NET, CLASSICAL)]
+    rows = [row(label, TASK, "built in", {}) for label in BUILT_IN]
     trained = registry.versions()
     print_table(rows + [row(v.label, v.task, v.created[:10], v.scores) for v in trained])
 

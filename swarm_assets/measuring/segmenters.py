@@ -1,18 +1,20 @@
-"""From a model's name to a segmenter, importing neither MLflow nor torch."""
+"""From a model's name to its pinned files, importing neither MLflow nor torch."""
 
 import hashlib
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from swarm_assets.errors import UserError
 from swarm_assets.models.plate_models import (
+    BUNDLED,
+    GROWTH_NET,
     PAPER_NETWORKS,
     PLATE_NET,
     LoadedModel,
     Networks,
     load_networks,
 )
-from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.pyfunc import ONNX_FILE
 from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
@@ -21,7 +23,9 @@ from swarm_assets.store.files import write_atomically
 TASK = "plates"
 CLASSICAL = "classical"
 BUILT_IN_DEFAULT = PLATE_NET
-BUNDLED_PREFIX = f"{PLATE_NET}:bundled-"
+BUILT_IN = (*BUNDLED, CLASSICAL)
+# Between a bundled model's name and the hash that pins it.
+PINNED = ":bundled-"
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class PlateModel:
     @property
     def finder_identity(self) -> str:
         """Models that find dishes by their walls share what they found."""
-        return "walls"
+        return self.identity if GROWTH_NET in dict(self.networks) else "walls"
 
     def loaded(self) -> LoadedModel:
         try:
@@ -54,20 +58,21 @@ class PlateModel:
 def find_plate_model(root: Path, name: str | None = None) -> PlateModel:
     """The model called `name` in the registry at `root`; None is the default for new experiments.
 
-    `plate_net` is the bundled network, `paper` the newest of both of the paper's networks, and any
-    other bare name its newest version. The result's own name always finds the same weights again.
+    `growth_net` and `plate_net` are the bundled ones, `paper` the newest of both of the paper's
+    networks, and any other bare name its newest version. The result's own name always finds the
+    same weights again.
     """
     catalogue = Catalogue(root)
     name = (name or catalogue.default(TASK) or BUILT_IN_DEFAULT).strip().lower()
     if name == CLASSICAL:
         return PlateModel(CLASSICAL, CLASSICAL)
-    if name == PLATE_NET or name.startswith(BUNDLED_PREFIX):
+    if name.partition(PINNED)[0] in BUNDLED:
         return _bundled(catalogue.root, name)
     try:
         labels = PAPER_NETWORKS if name == "paper" else name.split("+")
         versions = sorted((catalogue.find(label) for label in labels), key=lambda v: v.name)
     except UserError as error:
-        raise UserError(f"{error} Built in: {PLATE_NET}, {CLASSICAL}.") from None
+        raise UserError(f"{error} Built in: {', '.join(BUILT_IN)}.") from None
     recipes = tuple(version.name for version in versions)
     if any(v.task != TASK for v in versions) or (len(recipes) > 1 and recipes != PAPER_NETWORKS):
         raise UserError(f"{name!r} cannot measure plates. `swarm models` lists those that can.")
@@ -78,17 +83,39 @@ def find_plate_model(root: Path, name: str | None = None) -> PlateModel:
     )
 
 
+def advice_about(model: PlateModel) -> str:
+    """That there is a better default than this model; empty if there is none."""
+    recipe, _, pinned = model.name.partition(PINNED)
+    if recipe == BUILT_IN_DEFAULT and pinned != _hash_of(BUNDLED[recipe]):
+        gain = "which is newer"
+    elif BUILT_IN_DEFAULT not in dict(model.networks):
+        gain = "which finds any vessel and several colonies on a dish"
+    else:
+        return ""
+    return (
+        f"This experiment keeps {model.name} and its numbers. There is a better default, {gain}:"
+        f" add --model {BUILT_IN_DEFAULT} to move to it."
+    )
+
+
 def _bundled(root: Path, name: str) -> PlateModel:
     """A copy stays in the data folder, so that a new release moves no published number."""
-    weights = BUNDLED_ONNX.read_bytes()
-    installed = hashlib.sha256(weights).hexdigest()[:8]
-    wanted = installed if name == PLATE_NET else name.removeprefix(BUNDLED_PREFIX)
-    kept = root / "bundled" / f"{wanted}.onnx"
-    if not kept.exists():
-        if wanted != installed:
-            raise UserError(
-                f"{name} came with another release, and its copy {kept} is gone. Restore that "
-                f"file, or measure again with --model {PLATE_NET}."
-            )
-        write_atomically(kept, weights)
-    return PlateModel(BUNDLED_PREFIX + wanted, f"{PLATE_NET}-{wanted}", ((PLATE_NET, kept),))
+    recipe, _, pinned = name.partition(PINNED)
+    wanted = pinned or _hash_of(BUNDLED[recipe])
+    network, *companions = BUNDLED[recipe]
+    place = root / "bundled" / (wanted if companions else "")
+    copies = {path: place / path.name for path in companions} | {network: place / f"{wanted}.onnx"}
+    for path, copy in copies.items():
+        if not copy.exists():
+            if wanted != _hash_of(BUNDLED[recipe]):
+                raise UserError(
+                    f"{name} came with another release, and its copy {copy} is gone. Restore that "
+                    f"file, or measure again with --model {recipe}."
+                )
+            write_atomically(copy, path.read_bytes())
+    return PlateModel(recipe + PINNED + wanted, f"{recipe}-{wanted}", ((recipe, copies[network]),))
+
+
+@cache
+def _hash_of(files: tuple[Path, ...]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:8]

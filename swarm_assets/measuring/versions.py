@@ -15,8 +15,9 @@ _MODULES = {
         "measuring.stages.look_alikes",
         "measuring.views",
         "measuring.series",
+        "models.growth_net.predict",
     ),
-    "masks": ("measuring.stages.masks", "measuring.stored", "measuring.segmenters"),
+    "masks": ("measuring.stages.masks", "measuring.stored", "models.plate_models"),
     "features": (
         "measuring.stages.features",
         "measuring.results",

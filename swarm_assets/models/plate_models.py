@@ -6,12 +6,19 @@ from pathlib import Path
 from typing import Protocol
 
 from swarm_assets.arrays import ByteArray
+from swarm_assets.models import growth_net, plate_net
 from swarm_assets.plates import flatten
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
 
+GROWTH_NET = "growth_net"
 PLATE_NET = "plate_net"
 PAPER_NETWORKS = ("colony_patch_cnn", "ring_unet")
+# The files of each bundled model, its own network first. Copies beside a network take their place.
+BUNDLED = {
+    GROWTH_NET: (growth_net.BUNDLED_ONNX, growth_net.BUNDLED_ENCODER, plate_net.BUNDLED_ONNX),
+    PLATE_NET: (plate_net.BUNDLED_ONNX,),
+}
 
 # Each recipe's name with its ONNX file. The training-free segmenter has none.
 Networks = tuple[tuple[str, Path], ...]
@@ -46,6 +53,11 @@ class _PolarModel:
 @lru_cache(maxsize=4)
 def load_networks(networks: Networks) -> LoadedModel:
     """Once in each process."""
+    if network := dict(networks).get(GROWTH_NET):
+        from swarm_assets.models.growth_net.predict import load_model
+
+        copies = (network.with_name(path.name) for path in BUNDLED[GROWTH_NET][1:])
+        return load_model(network, *(copy if copy.exists() else None for copy in copies))
     return _PolarModel(_polar_segmenter(networks))
 
 

@@ -13,6 +13,7 @@ from swarm_assets.defs.resources import experiments
 from swarm_assets.measuring import tables
 from swarm_assets.measuring.links import review_url
 from swarm_assets.measuring.publish import publish
+from swarm_assets.measuring.segmenters import advice_about
 from swarm_assets.measuring.stages.batch import Batch
 from swarm_assets.measuring.stages.dishes import find_dishes
 from swarm_assets.measuring.stages.features import measure_plates
@@ -111,7 +112,7 @@ def feature_tables(
             "dagster/row_count": len(batch.plates),
             "plates written": published.written,
             "plates removed": published.removed,
-            "notes": "\n".join(filter(None, [published.changes])),
+            "notes": "\n".join(filter(None, [published.changes, advice_about(batch.inputs.model)])),
             "database": dg.MetadataValue.path(folder.database),
             "overlays": dg.MetadataValue.path(folder.reports / context.partition_key),
             "check and correct": dg.MetadataValue.url(review_url(folder, context.partition_key)),
