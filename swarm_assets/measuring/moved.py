@@ -17,10 +17,12 @@ def moved_experiment(folder: DataFolder, source: Path, sources: Mapping[str, Pat
     stamps = cache(lambda: files_below(folder, source, lambda name: True))
     hash_of = cache(lambda file: sha256_of(source / file))
 
-    def have_arrived(scans: list[dict[str, Any]]) -> bool:
+    def have_moved(old: Path, scans: list[dict[str, Any]]) -> bool:
         names, sizes, missing = ({s[c] for s in scans} for c in ("file", "size_bytes", "sha256"))
         half = len(missing) / 2
         alike = [file for file, stamp in stamps().items() if stamp.size_bytes in sizes]
+        if len(alike) <= half or 2 * sum(_has_stayed(old, scan) for scan in scans) >= len(scans):
+            return False
         # Uncompressed scans are all of one size, so those with a known name are tried first.
         for file in sorted(alike, key=lambda file: file not in names):
             missing.discard(hash_of(file))
@@ -28,14 +30,13 @@ def moved_experiment(folder: DataFolder, source: Path, sources: Mapping[str, Pat
                 return True
         return False
 
-    moved = []
     try:
-        for experiment_id, old in sources.items() if source.is_dir() else ():
-            scans = select(folder, "scans", experiment=experiment_id)
-            if 2 * sum(_has_stayed(old, scan) for scan in scans) < len(scans) and have_arrived(
-                scans
-            ):
-                moved.append(experiment_id)
+        moved = [
+            experiment_id
+            for experiment_id, old in sources.items()
+            if source.is_dir()
+            and have_moved(old, select(folder, "scans", experiment=experiment_id))
+        ]
     except OSError as error:
         raise lost_source(error) from error
     if len(moved) > 1:

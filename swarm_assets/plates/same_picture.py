@@ -42,6 +42,11 @@ class Move:
     def zoom(self) -> float:
         return float(np.sqrt(abs(np.linalg.det(self.matrix))))
 
+    @property
+    def is_upright(self) -> bool:
+        """Neither mirrored nor turned far enough to change what comes first in reading order."""
+        return bool(np.diag(self.matrix).min() > 0.95 * self.zoom)
+
     def of(self, shape: Shape) -> Shape:
         """Points, a dish or an inoculum, or the tuples and dataclasses that hold them."""
         return self._moved(shape)

@@ -100,7 +100,8 @@ def _match(
     beds = {file for file, _, position in plates if position > 1}
     texts: dict[tuple[PlateKey, int | None], dict[str, str]] = {}
     notes = [Note("Names that do not fit the pattern", file) for file in found.unmatched_names]
-    of_plates, used = [], set()
+    of_plates = []
+    used: set[str] = set()
     for plate in plates:
         file, frame, position = plate
         # Of a single picture, a frame number is its place in a series and names no page.
@@ -113,8 +114,7 @@ def _match(
             of_plates.append(Note("Rows withheld, as the numbers may not be the sheet's", name))
         elif found.sheet and not any(entry.from_sheet for entry in fitting):
             of_plates.append(Note("Plates with no row", name))
-        named = sorted({entry.colony for entry in safe if entry.colony is not None})
-        for colony in named or [None]:
+        for colony in {entry.colony for entry in safe} - {None} or {None}:
             texts[plate, colony] = merged([e for e in safe if e.colony in (None, colony)])
     idle_rows = [
         f"{entry.source} ({entry.file} has no such {'position' if entry.position else 'frame'})"

@@ -10,7 +10,7 @@ from swarm_assets.measuring.options import settle_experiment
 from swarm_assets.measuring.picture_marks import PictureMarks, Ruler
 from swarm_assets.measuring.publish import publish
 from swarm_assets.measuring.stages import list_plates
-from swarm_assets.measuring.stages.carry_over import LEFT_BEHIND
+from swarm_assets.measuring.stages.carry_over import LEFT_BEHIND, TURNED
 from swarm_assets.measuring.stages.dishes import find_dishes
 from swarm_assets.measuring.stages.features import measure_plates
 from swarm_assets.measuring.stages.masks import segment_plates
@@ -88,6 +88,14 @@ def test_in_other_tones_the_exclusion_follows_and_the_outline_is_flagged(lab):
     outlined, excluded = measure(lab)
     assert outlined[1:] == (None, False, LEFT_BEHIND)
     assert excluded[1] == "mould (in an earlier version of this file)"
+
+
+@pytest.mark.parametrize(("turn_deg", "flags"), [(0, None), (180, TURNED)])
+def test_a_turned_bed_does_not_take_the_sheets_positions_in_silence(lab, turn_deg, flags):
+    shutil.rmtree(lab.corrections)
+    (lab.scans / "lab" / "samples.csv").write_text("file,position,strain\nbed,1,wt\nbed,2,mut\n")
+    BED.rotate(turn_deg).save(lab.scans / "lab" / "bed.png")
+    assert [row[3] for row in measure(lab)] == [flags, flags]
 
 
 def test_where_the_dish_cannot_be_told_all_are_excluded(lab):

@@ -25,6 +25,7 @@ from swarm_assets.store.files import write_atomically
 from swarm_assets.store.listing import Stamp
 
 LEFT_BEHIND = "an earlier version of this file was corrected, and that no longer fits"
+TURNED = "this file was turned, so its dishes or colonies may no longer have the sheet's numbers"
 _EARLIER = "in an earlier version of this file"
 
 
@@ -33,7 +34,8 @@ def carry_over(inputs: Inputs, found: Mapping[str, Located]) -> bool:
 
     A picture that has gone is waited for, since its new version may still be on its way.
     """
-    if not inputs.corrections.stamps:
+    numbered = {_stem(file) for file, rows in inputs.expected.rows.items() if len(set(rows)) > 1}
+    if not (inputs.corrections.stamps or numbered):
         return False
     listing, experiment_id = inputs.listing, inputs.experiment.id
     rows = select(inputs.folder, "scans", "file, sha256, frames", experiment=experiment_id)
@@ -46,7 +48,8 @@ def carry_over(inputs: Inputs, found: Mapping[str, Located]) -> bool:
     gone = {
         sha256: file
         for sha256, file in (awaited | last).items()
-        if inputs.corrections.of(sha256) and sha256 not in present and file not in unlisted
+        if sha256 not in present and file not in unlisted
+        if inputs.corrections.of(sha256) or _stem(file) in numbered
     }
     new = [s for s in listing.scans if s.sha256 not in last and s.sha256 in found]
     new = [scan for scan in new if any(found[scan.sha256].frames)]
@@ -61,7 +64,7 @@ def carry_over(inputs: Inputs, found: Mapping[str, Located]) -> bool:
             s for s in new if _stem(file).name in _stem(s.file).name and earlier.is_shown_in(s)
         )
         if scan := next(iter(named), None) or next(alike, None):
-            written |= earlier.carry_to(scan)
+            written |= earlier.carry_to(scan, is_numbered=_stem(scan.file) in numbered)
             del gone[sha256]
     if gone != awaited:
         write_atomically(memory, json.dumps(gone))
@@ -69,19 +72,21 @@ def carry_over(inputs: Inputs, found: Mapping[str, Located]) -> bool:
 
 
 def flags_of(corrections: Corrections, picture: str) -> tuple[str, ...]:
-    return (LEFT_BEHIND,) if not all(_carried(corrections, picture).values()) else ()
+    return tuple(
+        sorted({flag for flags in _carried(corrections, picture).values() for flag in flags})
+    )
 
 
 def _record(corrections: Corrections, picture: str) -> Path:
     return corrections.records(picture) / "earlier.json"
 
 
-def _carried(corrections: Corrections, picture: str) -> dict[str, bool]:
-    """The earlier versions of a picture, and whether all that was drawn on each could follow."""
+def _carried(corrections: Corrections, picture: str) -> dict[str, list[str]]:
+    """The earlier versions of a picture, each with the flags that replacing it raised."""
     if not (path := _record(corrections, picture)).exists():
         return {}
     with reading(path) as document:
-        return dict(document["whole"])
+        return dict(document["flags"])
 
 
 def _stem(file: str) -> PurePosixPath:
@@ -89,7 +94,7 @@ def _stem(file: str) -> PurePosixPath:
 
 
 class _Earlier:
-    """A corrected picture that has gone. Its views are in the cache, unless that was emptied."""
+    """A picture that has gone. Its views are in the cache, unless that was emptied."""
 
     def __init__(self, inputs: Inputs, sha256: str, found: Mapping[str, Located]) -> None:
         self._inputs, self._sha256 = inputs, sha256
@@ -103,25 +108,31 @@ class _Earlier:
             move.is_exact for move in self._moves(scan, 0, self._dishes(self._sha256, 0)[:1])
         )
 
-    def carry_to(self, scan: Scan) -> bool:
+    def carry_to(self, scan: Scan, *, is_numbered: bool) -> bool:
+        """`is_numbered` if the sheet tells the file's dishes or colonies apart by their numbers."""
         corrections = self._corrections
         carried = _carried(corrections, scan.sha256)
         if self._sha256 in carried:
             return False
-        moves = self._moves(scan, 0, self._dishes(self._sha256, 0))
-        whole_picture = next((move for move in moves if move.is_exact), None)
-        whole = [
-            self._carry_dish(each, scan, whole_picture) for each in corrections.of(self._sha256)
-        ]
+        moves = list(self._moves(scan, 0, self._dishes(self._sha256, 0)))
+        exact = next((move for move in moves if move.is_exact), None)
+        flags = set(flags_of(corrections, self._sha256) if exact else ())
+        turned = is_numbered and not all(move.is_upright for move in moves)
+        for saved in corrections.of(self._sha256):
+            # Accepting a plate clears its flags.
+            kept = replace(saved, correction=saved.correction.reopened()) if turned else saved
+            if not self._carry_dish(kept, scan, exact):
+                flags.add(LEFT_BEHIND)
         if self.marks != PictureMarks():
-            whole.append(bool(whole_picture))
-            if whole_picture:
-                marks = _moved_marks(self.marks, whole_picture)
+            if exact:
+                marks = _moved_marks(self.marks, exact)
                 corrections.change_marks(scan.sha256, lambda _: marks, label=scan.file)
-        if flags_of(corrections, self._sha256):
-            whole.append(False)
-        record = {"file": scan.file, "whole": carried | {self._sha256: all(whole)}}
-        write_atomically(_record(corrections, scan.sha256), dump(record))
+            else:
+                flags.add(LEFT_BEHIND)
+        carried[self._sha256] = sorted(flags | {TURNED} if turned else flags)
+        write_atomically(
+            _record(corrections, scan.sha256), dump({"file": scan.file, "flags": carried})
+        )
         return True
 
     def _carry_dish(self, saved: Saved, scan: Scan, whole_picture: Move | None) -> bool:

@@ -30,7 +30,8 @@ def tag_of(dpi: float, exif: Mapping[int, Any], defaults: tuple[int, ...]) -> Ta
     if not 0 < dpi < math.inf or _CAMERA_TAGS & exif.keys():
         return None
     if _SCANNER.search(signature):
-        return Tag(float(dpi), trusted=True)
+        # Scanning apps for phones sign their pictures too.
+        return Tag(float(dpi), trusted=not is_one_of(dpi, SCREEN_DPI))
     return None if is_one_of(dpi, defaults) else Tag(float(dpi))
 
 

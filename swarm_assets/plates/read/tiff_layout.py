@@ -45,7 +45,7 @@ def pages_by_frame(tiff: TiffFile, file: BinaryIO) -> list[list[Any]]:
 
 def _whole_pages(tiff: TiffFile, file: BinaryIO) -> list[Any]:
     """Every page, once each is known to be all there and within the limits."""
-    pages = [page.aspage() for page in islice(tiff.pages, _MAX_PAGES + 1)]
+    pages: list[Any] = [page.aspage() for page in islice(tiff.pages, _MAX_PAGES + 1)]
     check_size(1, 1, math.ceil(len(pages) / 3))
     # Some scanners put a preview first, and the scan in a directory below it.
     pages += [sub for page in pages if page.subifds for sub in TiffPages(page)]
