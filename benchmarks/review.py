@@ -1,15 +1,17 @@
-"""The review page in Chromium on the copper plates: its speed, and what one stroke mends.
+"""The review page on the copper plates: its speed with 2,000 of them, and what one stroke mends.
 
 Run as `python -m benchmarks.review`.
 """
 
 import csv
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,13 +20,17 @@ import numpy as np
 import psutil
 from scipy.ndimage import gaussian_filter1d
 
+from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import choose_experiment
+from swarm_assets.measuring.results import PICTURES
 from swarm_assets.measuring.stages import list_plates
 from swarm_assets.measuring.stored import StoredPlate
+from swarm_assets.measuring.views import Search, _view_key
 from swarm_assets.plates.correction import in_order
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE
 from swarm_assets.review.editing.drawing import Stroke, redraw_boundary
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.listing import sha256_of
 from swarm_assets_tests.review.browser import Reviewer, chromium, review_command
 
 PLATES = Path(__file__).resolve().parents[2] / "shared" / "data" / "plates"
@@ -32,6 +38,7 @@ PLATES = Path(__file__).resolve().parents[2] / "shared" / "data" / "plates"
 SCAN_SCREEN_PIXELS, REACH_SCREEN_PIXELS = 472, 11
 TREMOR_SCREEN_PIXELS = 3
 MENDED_PX = 2
+MANY_PLATES = 2000
 
 # Times each piece of work in the page, from the key or button to the frame that shows the answer.
 STOPWATCH = """
@@ -49,34 +56,81 @@ new MutationObserver(() => {
 """
 
 
+def measure(folder: DataFolder, source: Path, *options: str) -> None:
+    command = [sys.executable, "-m", "swarm_assets.cli", "measure", str(source), *options]
+    subprocess.run([*command, "--data", str(folder.root)], check=True, capture_output=True)
+
+
+def cache_entries(plate: StoredPlate) -> list[Path]:
+    caches, model = plate.caches, plate.model
+    entries = [
+        caches.dishes.path("dishes", Search(plate.scan).key(model)),
+        caches.dishes.path("views", _view_key(model, plate.sha256, 0, plate.found.dish)),
+        caches.masks.path("masks", plate.model_key),
+        *(caches.features.path(kind, plate.result_key) for kind in ("features", *PICTURES)),
+    ]
+    return [*map(Path, entries)]
+
+
+def multiply(folder: DataFolder, plates: list[StoredPlate]) -> None:
+    """The experiment `many`, of stand-in files that are given these plates' cached results."""
+    source = folder.scans / "many"
+    source.mkdir()
+    rows = ["file,strain,day"]
+    for number in range(MANY_PLATES):
+        plate, path = plates[number % len(plates)], source / f"plate {number}.jpg"
+        path.write_text(str(number))
+        twin = replace(plate, scan=plate.scan._replace(sha256=sha256_of(path)))
+        for entry, link in zip(cache_entries(plate), cache_entries(twin), strict=True):
+            link.parent.mkdir(exist_ok=True)
+            os.link(entry, link)
+        rows.append(f"{path.name},strain {number % 5},day {number % 3}")
+    (source / "samples.csv").write_text("\n".join(rows))
+    measure(folder, source, "--model", plates[0].model.name)
+
+
 def time_page(
     folder: DataFolder, count: int
 ) -> tuple[dict[str, list[float]], dict[str, float], float]:
     """For each kind of step, a person's waits and the server's CPU time; and its peak megabytes."""
     waits_ms, cpu_ms = defaultdict(list), {}
-    with review_command(folder, "copper") as (server, url), chromium() as browser:
+    with review_command(folder, "many") as (server, url), chromium() as browser:
         person = Reviewer(browser, url)
-        person.page.locator("#gallery a").first.click()
-        person.wait()
-        person.press("b")
-        person.page.evaluate(f"() => {{{STOPWATCH}}}")
+        page, typed = person.page, (f"mutant {number}" for number in range(count))
+        page.evaluate(f"() => {{{STOPWATCH}}}")
+
+        def tab(name: str) -> Callable[[], None]:
+            return lambda: person.click(name, "link")
+
+        def open_plate() -> None:
+            tab("Plates")()
+            page.locator("#gallery a").first.click()
+            person.wait()
+            person.press("b")
+
+        # Each is what comes before the steps, if anything, and then the step.
         steps = {
-            "Next plate (arrow key)": lambda: person.press("ArrowRight"),
-            "Accept and next plate": lambda: person.press("Enter"),
-            "Stroke, saved and measured": lambda: person.drag(
-                "polar", [(across, 0.4) for across in (0.2, 0.3, 0.4)]
+            "Open the gallery": (None, tab("Plates")),
+            "Open the grid": (None, tab("Conditions")),
+            "Next plate": (open_plate, lambda: person.press("ArrowRight")),
+            "Accept, and next plate": (None, lambda: person.press("Enter")),
+            "A stroke, saved and measured": (
+                None,
+                lambda: person.drag("scan", [(across, 0.3) for across in (0.4, 0.5, 0.6)]),
             ),
+            "A cell, saved": (tab("Conditions"), lambda: person.type(next(typed))),
         }
         process, peak_bytes = psutil.Process(server.pid), 0
-        for name, step in steps.items():
+        for name, (prepare, step) in steps.items():
+            if prepare:
+                prepare()
             used_s = sum(process.cpu_times()[:2])
             for _ in range(count):
                 # A person looks for a moment, and the page uses it to fetch the next pictures.
-                person.page.wait_for_timeout(500)
+                page.wait_for_timeout(500)
+                page.evaluate("() => (waits_ms.length = 0)")
                 step()
-                waits_ms[name].append(
-                    person.page.wait_for_function("() => waits_ms.pop()").json_value()
-                )
+                waits_ms[name].append(page.wait_for_function("() => waits_ms.pop()").json_value())
                 peak_bytes = max(peak_bytes, process.memory_info().rss)
             cpu_ms[name] = 1000 * (sum(process.cpu_times()[:2]) - used_s) / count
     return waits_ms, cpu_ms, peak_bytes / 1e6
@@ -118,7 +172,10 @@ def mending_errors_px(plates: list[StoredPlate], *, snaps: bool) -> list[float]:
             reach_px = REACH_SCREEN_PIXELS * px_per_screen_pixel
             stroke = Stroke(plate, plate.points_px(hand_px)[passed], reach_px, snaps)
             spoilt = replace(stored.segmentation(plate), boundaries_px=spoilt_px)
-            mended_px = redraw_boundary(stroke, spoilt).boundaries_px
+            try:
+                mended_px = redraw_boundary(stroke, spoilt).boundaries_px
+            except UserError:
+                mended_px = spoilt_px
             error_px = np.abs(mended_px[index] - true_px)[cut].mean()
             is_right_line = len(mended_px) == len(lines_px) and np.isfinite(error_px)
             errors_px.append(error_px if is_right_line else np.inf)
@@ -130,15 +187,15 @@ def mending_errors_px(plates: list[StoredPlate], *, snaps: bool) -> list[float]:
 def main(full: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = DataFolder(scratch)
-        command = [sys.executable, "-m", "swarm_assets.cli", "measure", str(PLATES / "copper")]
-        subprocess.run([*command, "--data", scratch], check=True, capture_output=True)
+        measure(folder, PLATES / "copper")
         plates = list_plates(folder, choose_experiment(folder, None))
         mending = {snaps: mending_errors_px(plates, snaps=snaps) for snaps in (True, False)}
-        segment, plate = plates[0].model.segmenter(), plates[0].plate()
+        segment, plate = plates[0].model.loaded().segment, plates[0].plate()
         segment(plate)
         start_s = time.process_time()
         segment(plate)
         segment_ms = 1000 * (time.process_time() - start_s)
+        multiply(folder, plates)
         waits_ms, cpu_ms, peak_mb = time_page(folder, 20 if full else 8)
 
     print("| Step | Median wait, ms | Slowest, ms | Server CPU, ms | CPU ÷ segmenting a plate |")

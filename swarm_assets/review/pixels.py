@@ -16,6 +16,8 @@ from swarm_assets.measuring.views import read_pixels
 
 # For an address that has a key of the content in it.
 FOR_GOOD = {"Cache-Control": "private, max-age=86400, immutable"}
+# The grey of the page's canvas.
+BEYOND_SCAN = 37
 # Enlarged this much, a scan's pixels are shown as squares.
 _BLOCKY_ZOOM = 4
 # The way from the window to the scan is smooth, so it is worked out at few points.
@@ -72,7 +74,7 @@ def detail(
     )
     x, y = ((weights_y @ nodes[..., axis] @ weights_x.T).astype(np.float32) for axis in (0, 1))
     how = cv2.INTER_NEAREST if step_px * _BLOCKY_ZOOM < 1 else cv2.INTER_LINEAR
-    return np.asarray(cv2.remap(smaller, x, y, how, borderValue=(34, 37, 42)))
+    return np.asarray(cv2.remap(smaller, x, y, how, borderValue=(BEYOND_SCAN,) * 3))
 
 
 def shrunk(image: ByteArray, longest: float) -> ByteArray:

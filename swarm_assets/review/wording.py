@@ -14,7 +14,8 @@ def standing(*, excluded: str | None, accepted: bool, yours: str, flags: str) ->
     if excluded:
         return {"state": "excluded", "note": excluded, "done": True}
     if accepted:
-        return {"state": "accepted", "note": yours and f"with {yours}", "done": True}
+        note = "; ".join(filter(None, [yours and f"with {yours}", flags]))
+        return {"state": "accepted", "note": note, "done": True, "flags": flags}
     if yours:
         return {"state": "edited", "note": "; ".join(filter(None, [yours, flags])), "done": False}
     return {"state": "doubtful" if flags else "unchecked", "note": flags, "done": False}

@@ -13,6 +13,7 @@ from swarm_assets.plates.outline import rim_px
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, VIEW_SIZE, Dish, Plate
 from swarm_assets.plates.scan_shapes import Lines, mask_to_lines, trace_to_lines
 from swarm_assets.plates.segmentation import Colony, Segmentation
+from swarm_assets.review.pixels import BEYOND_SCAN
 
 PaneName = Literal["scan", "polar"]
 
@@ -37,6 +38,12 @@ def length_px(plate: Plate, pane: PaneName, length: float) -> float:
 def picture(plate: Plate, pane: PaneName, *, boosted: bool) -> ByteArray:
     """The pane, in RGB or in grey."""
     image = _boost(plate) if boosted else plate.colour
+    last_px = plate.scan_width_px - 0.5, plate.scan_height_px - 0.5
+    corners = plate.dish.to_view(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * last_px)
+    inside = cv2.fillConvexPoly(np.zeros_like(plate.grey), np.rint(corners).astype(np.int32), [1])
+    # The view fills in what lies beyond the scan, which must not pass for agar or growth.
+    image = image.copy()
+    image[inside == 0] = BEYOND_SCAN
     if pane == "polar":
         dimmed = image.copy()
         dimmed[~plate.agar] = image[~plate.agar] * _OFF_AGAR_DIMMING

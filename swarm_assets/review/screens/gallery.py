@@ -30,7 +30,7 @@ def plates(workspace: Workspace, experiment: str) -> Document:
             "key": row["result_key"],
             "file": row["file"],
             "place": _place(row, is_crowded=row["file"] in crowded),
-            "area": area(row["colony_area_px"], row["px_per_cm"]),
+            "area": area(row["colony_area_px"], row["px_per_cm"]).strip("–"),
             **_standing(workspace, row),
         }
         doubt = (row["doubt"] or 0) if entry["state"] == "doubtful" else -1

@@ -17,6 +17,7 @@ from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.measuring.options import change_settings
 from swarm_assets.measuring.picture_marks import PictureMarks, Ruler, is_same_vessel
 from swarm_assets.measuring.scans import Scan
+from swarm_assets.measuring.stages.dishes import NO_DISH
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.plates.plate import Dish, Vessel
 from swarm_assets.plates.read import UnreadableError
@@ -31,6 +32,7 @@ from swarm_assets.sheets.cells import natural_order
 from swarm_assets.store.database import select
 from swarm_assets.store.listing import Stamp
 
+_NO_DISH = "No dish was found. If you see one, choose its kind and use “Add a dish”."
 _OVERVIEW_PIXELS = 1600
 # On a shorter line, a slip of one pixel would change areas by over 10%.
 _SHORTEST_RULER_PX = 20
@@ -124,7 +126,8 @@ def pictures(workspace: Workspace, experiment: str) -> Document:
 def picture(workspace: Workspace, experiment: str, file: str) -> Document:
     """`size` is null if the picture cannot be shown."""
     rejected = select(workspace.folder, "rejected_files", experiment=experiment, file=file)
-    fault = f"No plate: {rejected[0]['reason']}" if rejected else None
+    reason = rejected[0]["reason"] if rejected else None
+    fault = _NO_DISH if reason == NO_DISH else reason and f"No plate: {reason}"
     try:
         shown = _Picture.of(workspace, experiment, file, None)
         height_px, width_px = shown.pixels().shape[:2]
@@ -135,7 +138,7 @@ def picture(workspace: Workspace, experiment: str, file: str) -> Document:
         "file": file,
         "key": shown.scan.sha256,
         "size": [width_px, height_px],
-        "fault": None if vessels or not fault else f"{fault} If you see one, use “Add a dish”.",
+        "fault": None if vessels else fault,
         "vessels": [_vessel(workspace, dish, plate) for dish, plate in vessels],
         "deleted": [flat(dish.outline_px()) for dish in marks.deleted],
         "ruler": marks.ruler and vars(marks.ruler),

@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from swarm_assets.measuring.corrections import ConflictError
 from swarm_assets.plates.features import measure
-from swarm_assets.review import pixels, published
+from swarm_assets.review import pixels
 from swarm_assets.review.editing import panes
 from swarm_assets.review.editing.edits import CopyToFrames, Edit
 from swarm_assets.review.editing.masks import colony_choices
@@ -61,7 +61,7 @@ def edit(
     shown, done = editor.edit(shown, change)
     workspace.measure(shown.stored.experiment)
     if brief:
-        return {"id": plate, **standing_of(shown.correction)}
+        return {"id": plate, **standing_of(shown.correction, shown.stored.lasting_flags)}
     return _document(workspace, shown) | {"message": done}
 
 
@@ -77,10 +77,10 @@ def _document(workspace: Workspace, shown: Shown) -> Document:
     numbers = machine = _numbers(shown)
     if shown.correction.changed and (untouched := workspace.editor.machine_answer(shown)):
         machine = _numbers(untouched)
-    if shown.correction.changed:
-        flags = [*view.dish.flags, *found.flags, *stored.scale.flags]
-    else:
-        flags = (published.plate(workspace.folder, stored.plate_id)["flags"] or "").split("; ")
+    flags = stored.lasting_flags
+    if not shown.correction.accepted:
+        flags += stored.flags + view.dish.flags + view.inoculum.flags * (not found.parts)
+        flags += found.flags + stored.scale.flags
     return {
         "id": stored.plate_id,
         "file": stored.file,

@@ -84,6 +84,7 @@ def results(
     tables = [table for each in made.samples for table in wording.measure_tables(made, each)]
     return answer | {
         "fault": None,
+        "held_back": sum(len(group.held_back) for group in made.grouping.groups),
         "tables": [asdict(table) for table in (*tables, wording.kinetics_table(study)) if table],
         "notes": [*news, *made.notes, *left_out],
         "figures": ["groups", *["growth"] * bool(growth_figure(study, made.grouping))],

@@ -73,9 +73,9 @@ function emptyText() {
 }
 
 function tile(entry) {
-  const { id, state, note, area } = entry;
+  const { id, state, note, area, flags } = entry;
   const name = nameOf(entry);
-  const standing = { unchecked: "", doubtful: note }[state] ?? STATES[state];
+  const standing = { unchecked: "", doubtful: note }[state] ?? (flags ? `${STATES[state]}, but ${flags}` : STATES[state]);
   const picture = entry.preview ? element("img", { alt: "", src: address("preview", { key: entry.preview }) }) : thumbnail(entry);
   const parts = [
     picture,

@@ -14,6 +14,9 @@ let files = [];
 let picture = null;
 
 class WholePicture extends Viewer {
+  /** The line whose length is being asked for. */
+  asked = null;
+
   drawOver(ink) {
     for (const outline of picture.deleted) ink.stroke(linesPath([outline]), colour("bad"), 1.5, [6, 6]);
     for (const { outline, centre, number, growth } of picture.vessels) {
@@ -27,12 +30,13 @@ class WholePicture extends Viewer {
       ink.outlined(linesPath([[...start_px, ...end_px]]), colour("spot"), 2.5);
       ink.label(`${length_mm} mm`, start_px.map((at, i) => (at + end_px[i]) / 2), colour("spot"), { shift: [0, -16] });
     }
-    const { tool, points } = this.gesture ?? {};
+    const { tool, points } = this.gesture ?? this.asked ?? {};
     if (tool === "ruler") ink.outlined(linesPath([[...points[0], ...points.at(-1)]]), colour("spot"), 2.5);
     if (tool === "add") ink.outlined(draftOfDish(points), "#fff");
   }
 
-  async released({ tool, points, travel }) {
+  async released(gesture) {
+    const { tool, points, travel } = gesture;
     const [from, to] = [points[0], points.at(-1)];
     const isClick = travel < CLICK_TRAVEL;
     if (tool === "look" && isClick) {
@@ -45,7 +49,10 @@ class WholePicture extends Viewer {
       mark("toggle_vessel", { point: from });
     } else if (tool === "ruler") {
       if (isClick) return say("Hold the button down and drag along the ruler.");
+      this.asked = gesture;
       const fields = await ask("ruler-dialog");
+      this.asked = null;
+      this.redraw();
       const line = fields && { start_px: from, end_px: to, length_mm: typedNumber(fields.length) };
       if (line) mark("set_ruler", { line, for_all: Boolean(fields.all) });
     }

@@ -1,7 +1,7 @@
 // The comparison: its choices, figures, tables and downloads.
 
 import { address, answered, get, post } from "../api.js";
-import { byId, element, fill, inTurn, table, typedNumber } from "../dom.js";
+import { byId, count, element, fill, inTurn, table, typedNumber } from "../dom.js";
 import { go, href, link, place } from "../place.js";
 import { expectMeasuring, status } from "../status.js";
 
@@ -38,7 +38,8 @@ function display(results) {
   elements.percent_of_control.disabled = !choices.control;
   byId("at-hours").hidden = !results.has_series;
   const advice = options.by.length < 2 && element("span", {}, "To compare groups, ", link({ screen: "conditions" }, "name the conditions"), ".");
-  fill("results-fault", fault, advice);
+  const leftOut = results.held_back && `${count(results.held_back, "doubtful plate is", "doubtful plates are")} left out until accepted. `;
+  fill("results-fault", fault, advice, leftOut && element("span", {}, leftOut, link({ screen: "plates" }, "Check the plates")));
   fill("tables", ...tables.map(table), ...notes.map((note) => element("p", { className: "soft" }, note)));
   const query = { experiment: place.experiment, choices: JSON.stringify(choices) };
   fill("downloads", ...(fault ? [] : [...figures.map((name) => downloads(query, name)), downloads(query)]));
