@@ -54,7 +54,7 @@ def models(action: str, name: str | None, port: int, folder: DataFolder) -> None
             raise click.UsageError(f"rollback takes {TASK} or raman. Did you mean promote {name}?")
         registry.roll_back(task)
     elif name is None:
-        raise click.UsageError("Name the model to promote, such as plate_net:2 or classical.")
+        raise click.UsageError("Name the model to promote, such as growth_net:2 or classical.")
     else:
         task, label = _promotable(registry, name)
         folder.prepare()

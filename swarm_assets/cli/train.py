@@ -11,7 +11,14 @@ from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
 
-RECIPES = ("plate_net", "colony_patch_cnn", "ring_unet", "encoder_study", "learning_curve")
+RECIPES = (
+    "growth_net",
+    "plate_net",
+    "colony_patch_cnn",
+    "ring_unet",
+    "encoder_study",
+    "learning_curve",
+)
 ENCODERS = ("vgg11", "vgg11_bn", "resnet18", "efficientnet_b0")
 
 experiments_option = click.option(
@@ -20,11 +27,16 @@ experiments_option = click.option(
 
 
 @click.command()
-@click.argument("recipe", metavar="RECIPE", type=click.Choice(RECIPES, case_sensitive=False))
+@click.argument(
+    "recipe",
+    metavar="[RECIPE]",
+    default=RECIPES[0],
+    type=click.Choice(RECIPES, case_sensitive=False),
+)
 @experiments_option
 @click.option("--cycle", type=int, help="1: automatic labels. 2: corrected plates only.")
 @click.option("--epochs", type=int, help="At most this many.")
-@click.option("--steps", type=int, help="plate_net: batches in an epoch.")
+@click.option("--steps", type=int, help="Batches in an epoch of fine-tuning.")
 @click.option("--patience", type=int, help="Epochs without progress before stopping.")
 @click.option("--learning-rate", type=float)
 @click.option("--batch-size", type=int)
@@ -54,7 +66,8 @@ def train(recipe: str, workers: int | None, folder: DataFolder, **options: Any) 
     """Train a plate model, or run one of the paper's studies.
 
     \b
-    plate_net         fine-tune the bundled network on your corrections
+    growth_net        the default: fine-tune on your corrections
+    plate_net         the same for the earlier network, of one colony a dish
     colony_patch_cnn  the paper's colony network
     ring_unet         the paper's ring boundary network
     encoder_study     compare the paper's fusions, encoders and decoders
@@ -117,6 +130,7 @@ def _config(recipe: str, options: dict[str, Any]) -> Any:
     from swarm_assets.defs.training import networks, studies
 
     kinds = (
+        networks.FineTuneConfig,
         networks.FineTuneConfig,
         networks.PatchConfig,
         networks.RingConfig,

@@ -33,6 +33,11 @@ class Example:
     stored: StoredPlate
     physical_plate: int
 
+    @property
+    def changed(self) -> tuple[str, ...]:
+        """The parts that a person set, and did not only accept."""
+        return self.stored.correction.changed if self.stored.correction else ()
+
     def as_corrected(self) -> tuple[Plate, Segmentation]:
         """The plate as a person left it: their parts, and the machine's for the rest."""
         plate = self.stored.plate()

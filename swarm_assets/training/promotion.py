@@ -94,10 +94,7 @@ def promote_if_better(registry: Registry, label: str, held_out: Sequence[Example
     promotion = Promotion.from_scores(
         new.name,
         default.name,
-        [
-            (each.physical_plate, getattr(each.stored.correction, "changed", ()))
-            for each in examples
-        ],
+        [(each.physical_plate, each.changed) for each in examples],
         [_scores(default, each) for each in examples],
         [_scores(new, each) for each in examples],
     )

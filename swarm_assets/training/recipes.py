@@ -1,7 +1,8 @@
 """Each plate model's way from a data folder to the registry, and perhaps to being the default."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from types import ModuleType
 from typing import Any
 
 import torch
@@ -11,11 +12,12 @@ from swarm_assets.measuring.overlay import draw_pictures
 from swarm_assets.measuring.segmenters import TASK, find_plate_model
 from swarm_assets.models.export import onnx_bytes, weights_bytes
 from swarm_assets.models.paper.settings import PatchSettings, RingSettings
+from swarm_assets.models.plate_models import BUNDLED, GROWTH_NET, PLATE_NET
 from swarm_assets.models.pyfunc import ONNX_FILE, WEIGHTS_FILE
 from swarm_assets.plates.features import measure
 from swarm_assets.plates.paper_inputs import PAPER_SIZE
 from swarm_assets.store.registry import Run
-from swarm_assets.training.examples import Dataset
+from swarm_assets.training.examples import Dataset, has_one_colony
 from swarm_assets.training.promotion import Promotion, promote_if_better
 from swarm_assets.training.trainer import Trainer, hooks, pairs
 
@@ -67,35 +69,67 @@ def train_ring_unet(trainer: Trainer, **options: Any) -> Trained:
         return _finish(trainer, run, data, network, scores)
 
 
-def train_plate_net(
-    trainer: Trainer, *, epochs: int | None, steps: int | None, seed: int
-) -> Trained:
-    """Fine-tune the bundled weights on the corrected plates."""
+def train_growth_net(trainer: Trainer, **options: int | None) -> Trained:
+    """Fine-tune the bundled weights; those that find rings too, if a person redrew any."""
+    from swarm_assets.models.growth_net import finetune, learn
+    from swarm_assets.models.plate_net import finetune as ring_finetune
+    from swarm_assets.models.plate_net.learn import as_onnx as rings_as_onnx
+
+    data = trainer.corrected_dataset(polar=False)
+    ringed = data.only(has_one_colony)
+    settings = _tuning_settings(trainer, GROWTH_NET, finetune, options)
+    _, encoder, rings = BUNDLED[GROWTH_NET]
+    # Copies, so that a new release moves none of this version's numbers.
+    companions = {path.name: path.read_bytes() for path in (encoder, rings)}
+    with trainer.run(GROWTH_NET, settings, data) as run:
+        model = _fine_tune(finetune, run, data, settings)
+        if any("boundaries" in each.changed for each in ringed.training):
+            tuned = _fine_tune(ring_finetune, run, ringed, settings, "rings_")
+            companions[rings.name] = rings_as_onnx(tuned)
+        network = _Network(GROWTH_NET, model, learn.as_onnx(model), settings, companions)
+        return _finish(trainer, run, data, network, {})
+
+
+def train_plate_net(trainer: Trainer, **options: int | None) -> Trained:
     from swarm_assets.models.plate_net import finetune, learn
 
     data = trainer.corrected_dataset(polar=True)
-    epochs, steps = epochs or finetune.EPOCHS, steps or finetune.STEPS
-    start = find_plate_model(trainer.folder.mlflow, "plate_net").name
-    settings = {"epochs": epochs, "steps": steps, "seed": seed, "starting_weights": start}
-    with trainer.run("plate_net", settings, data) as run:
-        with hooks(run, epochs) as extras:
-            model = finetune.fine_tune(
-                [example.as_corrected() for example in data.training],
-                [example.as_corrected() for example in data.validation],
-                epochs=epochs,
-                steps=steps,
-                seed=seed,
-                **extras,
-            )
-        network = _Network("plate_net", model, learn.as_onnx(model), settings)
+    settings = _tuning_settings(trainer, PLATE_NET, finetune, options)
+    with trainer.run(PLATE_NET, settings, data) as run:
+        model = _fine_tune(finetune, run, data, settings)
+        network = _Network(PLATE_NET, model, learn.as_onnx(model), settings)
         return _finish(trainer, run, data, network, {})
 
 
 RECIPES: dict[str, Callable[..., Trained]] = {
+    GROWTH_NET: train_growth_net,
+    PLATE_NET: train_plate_net,
     "colony_patch_cnn": train_colony_patch_cnn,
     "ring_unet": train_ring_unet,
-    "plate_net": train_plate_net,
 }
+
+
+def _tuning_settings(
+    trainer: Trainer, recipe: str, finetune: ModuleType, options: Mapping[str, int | None]
+) -> dict[str, Any]:
+    return {
+        "epochs": options["epochs"] or finetune.EPOCHS,
+        "steps": options["steps"] or finetune.STEPS,
+        "seed": options["seed"],
+        "starting_weights": find_plate_model(trainer.folder.mlflow, recipe).name,
+    }
+
+
+def _fine_tune(
+    finetune: ModuleType, run: Run, data: Dataset, settings: Mapping[str, Any], prefix: str = ""
+) -> nn.Module:
+    with hooks(run, settings["epochs"], prefix) as extras:
+        return finetune.fine_tune(
+            [example.as_corrected() for example in data.training],
+            [example.as_corrected() for example in data.validation],
+            **{name: settings[name] for name in ("epochs", "steps", "seed")},
+            **extras,
+        )
 
 
 @dataclass(frozen=True)
@@ -104,6 +138,7 @@ class _Network:
     module: nn.Module
     onnx: bytes
     settings: Mapping[str, Any]
+    companions: Mapping[str, bytes] = field(default_factory=dict)
 
 
 def _finish(
@@ -113,7 +148,11 @@ def _finish(
     network: _Network,
     test_scores: dict[str, float],
 ) -> Trained:
-    files = {WEIGHTS_FILE: weights_bytes(network.module), ONNX_FILE: network.onnx}
+    files = {
+        WEIGHTS_FILE: weights_bytes(network.module),
+        ONNX_FILE: network.onnx,
+        **network.companions,
+    }
     registry = trainer.registry
     label = registry.register(
         run, network.recipe, files, task=TASK, scores=test_scores, details=network.settings

@@ -108,12 +108,15 @@ def pairs(part: Part, examples: Sequence[Example]) -> Pairs:
 
 
 @contextmanager
-def hooks(run: Run, most_epochs: int) -> Iterator[Hooks]:
-    """The training loop's arguments that make it resumable, logged and visible."""
+def hooks(run: Run, most_epochs: int, prefix: str = "") -> Iterator[Hooks]:
+    """The training loop's arguments that make it resumable, logged and visible.
+
+    `prefix` tells apart the curves and checkpoints of two networks in one run.
+    """
     with progress("Training (epochs)", most_epochs) as advance:
 
         def on_epoch(epoch: int, metrics: dict[str, float]) -> None:
-            run.log_epoch(epoch, metrics)
+            run.log_epoch(epoch, {prefix + name: value for name, value in metrics.items()})
             advance()
 
-        yield {"checkpoint": run.scratch / "checkpoint.safetensors", "on_epoch": on_epoch}
+        yield {"checkpoint": run.scratch / f"{prefix}checkpoint.safetensors", "on_epoch": on_epoch}

@@ -11,6 +11,7 @@ _MODULES = {
     "masks_to_refine": ("training.suggestions",),
     "colony_patch_cnn": (*_RECIPE, _PATCHES, "models.paper.patch_cnn"),
     "ring_unet": (*_RECIPE, _RINGS, "models.paper.ring_unet"),
+    "growth_net": (*_RECIPE, "models.growth_net.finetune", "models.growth_net.learn"),
     "plate_net": (*_RECIPE, "models.plate_net.finetune", "models.plate_net.learn"),
     "encoder_study": ("training.studies", _PATCHES, _RINGS),
     "learning_curve": ("training.studies", _RINGS),

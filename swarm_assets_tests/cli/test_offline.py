@@ -35,7 +35,7 @@ COMMANDS = [
     "export strains --format all",
     "review --orphans",
     "suggest --workers 0",
-    "train plate_net --epochs 1 --steps 1 --workers 0",
+    "train --epochs 1 --steps 1 --workers 0",
     "models rollback",
     "raman identify data/spectra/unknowns",
     "sql describe",

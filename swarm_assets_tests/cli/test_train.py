@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 from skimage.io import imread
 
-from swarm_assets.defs.training.finetune import fine_tune
+from swarm_assets.defs.resources import Workers
+from swarm_assets.defs.training.finetune import run_recipe
+from swarm_assets.defs.training.networks import FineTuneConfig
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.segmenters import find_plate_model
@@ -21,6 +23,7 @@ from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.registry import Registry
 from swarm_assets.training.ground_truth import load_pair
+from swarm_assets.training.promotion import Promotion
 from swarm_assets_tests.store.test_registry import load_with_mlflow
 
 TOY_UNET = "--encoder resnet18 --weights none --size 64 --learning-rate 0.003"
@@ -158,7 +161,10 @@ def test_the_patch_cnn_learns_the_colony(corrected, swarm):
 
 def test_a_better_model_becomes_the_default_and_moves_no_experiment(corrected, swarm):
     assert "will use ring_unet:1" in swarm(corrected, "models", "promote", "ring_unet:1").output
-    promotion = fine_tune(corrected.root, epochs=1, steps=2)
+    config = FineTuneConfig(epochs=1, steps=2)
+    promotion = Promotion(
+        **run_recipe(corrected, "plate_net", config, Workers(count=0))["against the default"]
+    )
     assert (promotion.promoted, promotion.compared_with) == (True, "ring_unet:1")
     assert promotion.after["boundary_f1"] > promotion.before["boundary_f1"]
     assert find_plate_model(corrected.mlflow).name == promotion.model == "plate_net:1"

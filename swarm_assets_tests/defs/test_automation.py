@@ -3,6 +3,7 @@ import shutil
 import dagster as dg
 import pytest
 
+from swarm_assets.cli.train import RECIPES
 from swarm_assets.defs.loading import load_definitions
 from swarm_assets.defs.measuring.automation import changed_scans, nightly
 from swarm_assets.defs.resources import Data, Workers
@@ -56,7 +57,7 @@ def test_materializing_everything_trains_nothing_and_says_so(watched):
     definitions = load_definitions(Data(path=str(watched.root)), Workers(count=0))
     chosen = dg.AssetSelection.groups("train") - dg.AssetSelection.assets("ground_truth_masks")
     result = dg.materialize(definitions.assets, resources=definitions.resources, selection=chosen)
-    for asset in ("plate_net", "ring_unet", "colony_patch_cnn", "encoder_study", "learning_curve"):
+    for asset in RECIPES:
         assert f"run the job train_{asset}" in metadata_of(result, asset)["skipped"]
     assert not (watched.mlflow / "mlflow.db").exists()
     assert not (watched.corrections / "imagej").exists()

@@ -29,5 +29,5 @@ def fine_tune(
 ) -> Promotion:
     """Fine-tune on all corrections, and say how the result fared against the default."""
     config = FineTuneConfig(epochs=epochs, steps=steps)
-    metadata = run_recipe(DataFolder(data), "plate_net", config, Workers(count=0))
+    metadata = run_recipe(DataFolder(data), "growth_net", config, Workers(count=0))
     return Promotion(**metadata["against the default"])

@@ -70,9 +70,17 @@ def plate_net(
     return _train(context, config, data, workers)
 
 
+@dg.asset(**_network("growth_net"))
+def growth_net(
+    context: dg.AssetExecutionContext, config: FineTuneConfig, data: Data, workers: Workers
+) -> dg.MaterializeResult:
+    """The default network, fine-tuned on the plates that were corrected or accepted."""
+    return _train(context, config, data, workers)
+
+
 JOBS = [
     dg.define_asset_job(f"train_{asset.key.to_user_string()}", [asset])
-    for asset in (colony_patch_cnn, ring_unet, plate_net)
+    for asset in (colony_patch_cnn, ring_unet, plate_net, growth_net)
 ]
 
 
