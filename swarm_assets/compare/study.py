@@ -161,12 +161,12 @@ def assemble_study(
             )
         )
 
-    rejected = read(tables.REJECTED_FILES).sort("file")["file"]
+    dishes, rejected = completed(plates), read(tables.REJECTED_FILES).sort("file")["file"]
     return Study(
         (experiment,),
         {column.name: column for column in samples.columns},
-        completed(plates),
-        completed(_each_colony(plates, colonies)),
+        dishes,
+        completed(_each_colony(plates, colonies)) if plates["several"].any() else dishes,
         bool(samples.colonies),
         [("File not measured", file) for file in rejected],
     )
@@ -176,7 +176,11 @@ def with_conditions(rows: pl.DataFrame, samples: Samples) -> pl.DataFrame:
     """A row whose `colony` is null gets the conditions that hold for all of its dish."""
     found = [samples.of_colony(*key) for key in rows[_OF_FRAME].rows()]
     return rows.with_columns(
-        pl.Series(given(c.name), [row.get(c.name) for row in found], float if c.numeric else str)
+        pl.Series(
+            given(c.name),
+            [row.get(c.name) for row in found],
+            pl.Float64 if c.numeric else pl.String,
+        )
         for c in samples.columns
     )
 

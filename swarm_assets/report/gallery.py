@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import cv2
 import polars as pl
@@ -44,7 +44,8 @@ def gallery_cards(folder: DataFolder, study: Study) -> tuple[list[Card], list[Ca
     plates = study.plates.sort(urgency, descending=True, maintain_order=True).head(MAX_PLATES)
     store = folder.derived_from(experiment) / "gallery"
     unused = set(store.glob("*.jpg"))
-    cards = []
+    # Once, since finding the page's address reads a file.
+    cards, review = [], review_url(folder, experiment)
     for at, plate in enumerate(plates.iter_rows(named=True)):
         kind = "overlay" if at < MAX_OVERLAYS else "thumbnail"
         kept = store / f"{kind}-{plate['result_key']}.jpg"
@@ -60,7 +61,7 @@ def gallery_cards(folder: DataFolder, study: Study) -> tuple[list[Card], list[Ca
                 else f"excluded: {plate['excluded']}",
                 data_uri(picture) if picture else None,
                 link,
-                review_url(folder, experiment, plate["plate_id"]),
+                f"{review}&{urlencode({'plate': plate['plate_id']})}",
             )
         )
     for path in unused:

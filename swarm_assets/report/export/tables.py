@@ -35,6 +35,14 @@ def _queries(
     present = table_names(session)
     if measured.PLATES.name not in present:
         raise UserError(f"{experiment} has no results yet. Run `swarm measure {experiment}`.")
+    # Every key that a row may have. A null colony stands for the whole dish.
+    keys = session.sql(
+        "FROM (SELECT plate_id FROM plates WHERE experiment = ?),"
+        " (SELECT colony FROM colonies UNION VALUES (1), (NULL))",
+        params=[experiment],
+    )
+    known = with_conditions(pl.DataFrame(keys.to_arrow_table()), samples)
+    session.register("conditions", known.to_arrow())
     queries, dictionary = {}, []
     for table in (table for table in _TABLES if table.name in present):
         own = [column.name for column in table.columns if column.name not in _PRIVATE]
@@ -43,21 +51,16 @@ def _queries(
         if "experiment" not in own:
             source, owner = f"{source} JOIN plates p USING (plate_id)", "p"
             chosen[1:1] = [f"p.{name}" for name in _ABOUT_THE_PLATE if table.name not in _LONG]
-        mine = f"WHERE {owner}.experiment = {literal(experiment)}"
         if conditions and "plate_id" in own and table.name not in _LONG:
             taken = {*own, *_ABOUT_THE_PLATE}
             colony = "t.colony" if "colony" in own else "NULL::INTEGER"
-            keys = session.sql(
-                f"SELECT DISTINCT t.plate_id, {colony} AS colony FROM {source} {mine}"
-            )
-            known = with_conditions(pl.DataFrame(keys.to_arrow_table()), samples)
-            session.register(f"given_{table.name}", known.to_arrow())
-            source += f" JOIN given_{table.name} s ON s.plate_id = t.plate_id"
+            source += " LEFT JOIN conditions s ON s.plate_id = t.plate_id"
             source += f" AND s.colony IS NOT DISTINCT FROM {colony}"
             names = {given(c.name): "sample_" * (c.name in taken) + c.name for c in conditions}
             chosen[1:1] = [f"s.{identifier(a)} AS {identifier(b)}" for a, b in names.items()]
         order = [f"t.{name}" for name in (*_ORDER, *_ORDER_WITHIN) if name in own] or ["t.rowid"]
-        query = f"SELECT {', '.join(chosen)} FROM {source} {mine}"
+        query = f"SELECT {', '.join(chosen)} FROM {source}"
+        query += f" WHERE {owner}.experiment = {literal(experiment)}"
         if table is measured.PLATES or session.execute(f"{query} LIMIT 1").fetchall():
             queries[table.name] = f"{query} ORDER BY {', '.join(order)}"
             dictionary += [(table.name, c.name, c.comment) for c in table.columns if c.name in own]
