@@ -33,9 +33,9 @@ class Comparison:
 
     def left_out(self, *measures: Measure) -> list[tuple[str, str]]:
         """Reasons and names: of the plates in no group, and those that lack these measures."""
-        grouping = self.grouping
+        grouping, named = self.grouping, bool(self.grouping.request.by)
         held_back = [
-            (f"Flagged and not yet accepted, in {grouping.show_group(group)}", name)
+            ("Flagged and not yet accepted" + f", in {grouping.show_group(group)}" * named, name)
             for group in grouping.groups
             for name in group.held_back
         ]
@@ -220,6 +220,11 @@ def _notes(study: Study, grouping: Grouping) -> list[str]:
         notes.append(
             f"Dishes with several colonies ({several}) count as wholes, with the sum of the areas."
             " To compare colonies, give the sheet a colony column."
+        )
+    if "none" in points["vessel"] and any("px" in m.unit for m in grouping.measures):
+        notes.append(
+            "With no rim and no scale, nothing shows that the pictures share one magnification."
+            " Give --px-per-mm, or draw along a ruler in `swarm review`."
         )
     if len(models := _models(grouping)) > 1:
         notes.append(f"The plates were measured by different models: {', '.join(models)}.")

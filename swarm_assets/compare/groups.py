@@ -119,6 +119,7 @@ class Grouping:
         value = measured = (pl.col(measure.name) if present else pl.lit(None)).cast(float)
         reasons = {
             "no scale": pl.col("px_per_cm").is_null() & ("cm" in measure.unit),
+            "no rim in the picture": (pl.col("vessel") == "none") & (measure.name == "coverage"),
             "several colonies, which need a colony column in the sheet": pl.col("several"),
             "no complete ring" if "ring_" in measure.name else "not known": pl.lit(True),
         }

@@ -17,7 +17,8 @@ from swarm_assets.store.folder import DataFolder
 
 MAX_OVERLAYS = 48
 MAX_PLATES = 1000
-_WIDTHS_PX = {"overlay": 960, "thumbnail": 160}
+# The most height and width. An overlay is square, or twice as wide if it has rings.
+_SIZES_PX = {"overlay": (480, 960), "thumbnail": (160, 160)}
 _QUALITY = 68
 
 Row = dict[str, Any]
@@ -96,7 +97,7 @@ def _read(path: Path) -> bytes:
 def _shrink(source: Path, kept: Path, kind: str) -> bytes | None:
     if (picture := decode(_read(source))) is None:
         return None
-    scale = _WIDTHS_PX[kind] / picture.shape[1]
+    scale = min(most / size for most, size in zip(_SIZES_PX[kind], picture.shape, strict=False))
     small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
     content = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
     write_atomically(kept, content, durable=False)
