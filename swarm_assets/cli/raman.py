@@ -1,7 +1,10 @@
-"""`swarm raman`: train, identify, convert, calibrate, import, export and forget."""
+"""`swarm raman`: inspect, train, identify, convert, calibrate, import, export and forget."""
 
 import csv
+import re
 import sys
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +16,60 @@ from swarm_assets.errors import UserError
 from swarm_assets.models.raman.names import DEFAULT_RECIPE, RECIPES, USUAL_COMPARISONS
 from swarm_assets.store.folder import DataFolder
 
+_RANGE = re.compile(r"(-?\d+\.?\d*) (-?\d+\.?\d*)")
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_standard_option = click.option(
-    "--standard", type=_FILE, help="Correct the axis by this spectrum of polystyrene or silicon."
+_PATH = click.Path(exists=True, path_type=Path)
+# What describes the spectra is remembered; how to train is stated afresh each time.
+_REMEMBERED = ("range_cm1", "preprocessed", "standard", "axis", "laser_nm", "label", "group")
+
+
+class _Command(click.Command):
+    """Lets --axis take one file or two numbers, which click cannot declare."""
+
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        if "--axis" in words[:-2]:
+            at = words.index("--axis") + 1
+            if _RANGE.fullmatch(both := " ".join(words[at : at + 2])):
+                words[at : at + 2] = [both]
+        return super().parse_args(context, words)
+
+
+def _axis(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text and (ends := _RANGE.fullmatch(text)):
+        return float(ends[1]), float(ends[2])
+    return text and _FILE.convert(text, option, context).resolve()
+
+
+def _options(*options: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda command: reduce(lambda wrapped, option: option(wrapped), options[::-1], command)
+
+
+_reading_options = _options(
+    click.option(
+        "--axis",
+        metavar="FILE | LOW HIGH",
+        callback=_axis,
+        help="For spectra without Raman shifts: a file of them, or the first and the last.",
+    ),
+    click.option(
+        "--laser",
+        "laser_nm",
+        type=click.FloatRange(200, 1600),
+        metavar="NM",
+        help="The laser's wavelength, to convert an axis in nanometres.",
+    ),
+    click.option(
+        "--standard",
+        type=click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path),
+        help="Correct the axis by this spectrum of polystyrene or silicon.",
+    ),
+)
+_library_options = _options(
+    click.option("--label", metavar="COLUMN", help="The column that gives the class."),
+    click.option("--group", metavar="COLUMN", help="The column that gives the patient or culture."),
+    click.option("--range", "range_cm1", type=(float, float), metavar="LOW HIGH", help="In cm-1."),
+    click.option("--preprocessed/--raw", default=None, help="[default: told from the spectra]"),
+    _reading_options,
 )
 
 
@@ -24,10 +78,24 @@ def raman() -> None:
     """Identify bacteria from Raman spectra."""
 
 
+raman.command_class = _Command
+
+
+@raman.command()
+@click.argument("source", metavar="PATH", type=_PATH)
+@_library_options
+@data_option
+def inspect(source: Path, folder: DataFolder, **options: Any) -> None:
+    """Show what is read from a folder or a file, and draw it, before any training."""
+    from swarm_assets.raman import inspection
+    from swarm_assets.raman.datasets import dataset_of
+
+    dataset = dataset_of(folder.prepare(), source).changed(**_stated(options))
+    raman_summary.echo_inspection(inspection.inspect(folder, dataset))
+
+
 @raman.command(epilog="\b\nRecipes:\n" + "\n".join(f"{n:20}{t}" for n, t in RECIPES.items()))
-@click.argument(
-    "source", metavar="FOLDER", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+@click.argument("source", metavar="PATH", type=_PATH)
 @click.option(
     "--recipe",
     type=click.Choice(list(RECIPES)),
@@ -42,9 +110,7 @@ def raman() -> None:
     help=f"Also score this recipe, besides {' and '.join(USUAL_COMPARISONS)}; or none at all.",
 )
 @click.option("--from", "base", metavar="MODEL", help="Fine-tune this RamanNet: a name or a file.")
-@click.option("--range", "range_cm1", type=(float, float), metavar="LOW HIGH", help="In cm-1.")
-@click.option("--preprocessed/--raw", default=None, help="[default: told from the spectra]")
-@_standard_option
+@_library_options
 @click.option("--epochs", type=click.IntRange(min=1), help="For every stage of the networks.")
 @click.option("--rate", type=float, help="RamanNet's learning rate.  [default: 0.001]")
 @click.option("--seed", type=click.IntRange(min=0), help="Of the networks.  [default: 0]")
@@ -57,21 +123,18 @@ def train(
     folder: DataFolder,
     **options: Any,
 ) -> None:
-    """Train on FOLDER, validate, and make the model the default.
+    """Train on a folder or a table, validate, and make the model the default.
 
-    Labels and groups come from samples.csv (file, label, group), or from subfolders:
-    FOLDER/<label>/<group>/<file>.
+    Labels and groups come from samples.csv (file, label, group), from a table's own columns, or
+    from subfolders: PATH/<label>/<group>/<file>.
     """
     asked = [name for name in compare if name != "none"]
     others = asked if "none" in compare else [*USUAL_COMPARISONS, *asked]
     recipe = recipe or ("ramannet" if base else DEFAULT_RECIPE)
     if base and "ramannet" not in (recipe, *others):
         raise click.UsageError("--from fine-tunes RamanNet, so it needs the recipe ramannet.")
-    # What describes the spectra is remembered; how to train is stated afresh each time.
-    remembered = ("range_cm1", "preprocessed", "standard")
-    options = {k: v for k, v in options.items() if v is not None or k not in remembered}
     base = _model_label(folder, base) if base else None
-    _train(folder, source, recipe=recipe, compare=others, base=base, **options)
+    _train(folder, source, recipe=recipe, compare=others, base=base, **_stated(options))
 
 
 @raman.command()
@@ -81,22 +144,24 @@ def train(
     metavar="NAME",
     help="A registered model, or a model's file.  [default: the one PATH had, or the default]",
 )
-@_standard_option
+@_reading_options
 @data_option
-def identify(source: Path, model: str | None, standard: Path | None, folder: DataFolder) -> None:
+def identify(source: Path, model: str | None, folder: DataFolder, **options: Any) -> None:
     """Identify the spectra in a file or a folder."""
-    _identify(folder, source, model, standard)
+    _identify(folder, source, model, **_stated(options))
 
 
 @raman.command()
 @click.argument("file", type=_FILE)
-@_standard_option
+@_reading_options
 @data_option
-def convert(file: Path, standard: Path | None, folder: DataFolder) -> None:
+def convert(file: Path, standard: Path | None, folder: DataFolder, **hints: Any) -> None:
     """Print FILE as CSV: ascending wavenumber, and one column a spectrum."""
     from swarm_assets.raman.reading import read_file, read_standard
 
-    spectra = read_file(file)
+    spectra = read_file(file, **hints)
+    for note in spectra.notes:
+        click.echo(f"{file}: {note}", err=True)
     if spectra.axis_fault:
         click.echo(f"Warning: {file} cannot be identified: {spectra.axis_fault}", err=True)
     if standard:
@@ -159,10 +224,10 @@ def export(file: Path, model: str | None, folder: DataFolder) -> None:
 @data_option
 def forget(dataset: str, folder: DataFolder) -> None:
     """Remove a data set's results. Its spectra and models stay."""
-    from swarm_assets.raman.datasets import load_dataset
+    from swarm_assets.raman.datasets import Dataset
     from swarm_assets.raman.publishing import forget_dataset
 
-    source = load_dataset(folder, dataset).source
+    source = Dataset.load(folder, dataset).source
     with folder.lock(f"dataset-{dataset}"):
         forget_dataset(folder, dataset)
     click.echo(f"Forgot {dataset}.")
@@ -179,7 +244,11 @@ def run_example(folder: DataFolder) -> None:
     write_new_samples(samples)
     click.echo("Raman example, on simulated spectra. Species D is not in the library.")
     model = _train(folder, library, recipe=DEFAULT_RECIPE, compare=[])
-    _identify(folder, samples, model, None)
+    _identify(folder, samples, model)
+
+
+def _stated(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: v for name, v in options.items() if v is not None or name not in _REMEMBERED}
 
 
 def _model_label(folder: DataFolder, name: str) -> str:
@@ -191,29 +260,22 @@ def _model_label(folder: DataFolder, name: str) -> str:
     return find_model(folder, name)[0].label
 
 
-def _run(
-    folder: DataFolder, job: str, source: Path, asset: str, **settings: Any
-) -> tuple[str, dict[str, Any]]:
-    """The data set's name, and what `asset` reported."""
-    from swarm_assets.defs.running import metadata_of, run_job
-    from swarm_assets.raman.datasets import trying_settings
-
-    with trying_settings(folder, source, **settings) as dataset:
-        return dataset.id, metadata_of(run_job(folder, job, partition=dataset.id), asset)
-
-
 def _train(folder: DataFolder, source: Path, **settings: Any) -> str:
-    dataset, reported = _run(folder, "raman_train", source, "raman_evaluation", **settings)
-    raman_summary.echo_training(folder, dataset, reported)
-    return str(reported["model"])
+    from swarm_assets.defs.raman.running import train_on_folder
+
+    outcome = train_on_folder(folder, source, **settings)
+    raman_summary.echo_training(folder, outcome)
+    return outcome.model
 
 
-def _identify(folder: DataFolder, source: Path, model: str | None, standard: Path | None) -> None:
-    settings = {"model": model and _model_label(folder, model), "standard": standard}
-    settings = {name: value for name, value in settings.items() if value}
-    dataset, reported = _run(folder, "raman_identify", source, "spectrum_predictions", **settings)
-    raman_summary.echo_verdicts(folder, dataset, reported, chose_model=model is not None)
-    if not reported["verdicts"].keys() - {"refused"}:
+def _identify(folder: DataFolder, source: Path, model: str | None, **settings: Any) -> None:
+    from swarm_assets.defs.raman.running import identify_folder
+
+    if model:
+        settings["model"] = _model_label(folder, model)
+    outcome = identify_folder(folder, source, **settings)
+    raman_summary.echo_verdicts(folder, outcome, chose_model=model is not None)
+    if not any(row["verdict"] for row in outcome.verdicts):
         raise UserError("No spectrum could be identified, for the reasons above.")
 
 

@@ -1,6 +1,6 @@
 """What the Raman commands print when they have finished."""
 
-from pathlib import Path
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,7 +9,9 @@ from swarm_assets.cli.console import print_table
 from swarm_assets.store.folder import DataFolder
 
 if TYPE_CHECKING:
+    from swarm_assets.defs.raman.running import Outcome
     from swarm_assets.models.raman.model import Model
+    from swarm_assets.raman.inspection import Inspection
     from swarm_assets.spectra.calibrate import Calibration
 
 SAMPLES_SHOWN = 30
@@ -24,15 +26,24 @@ def _interval(row: dict[str, Any], name: str) -> str:
     return _percent(row[name]) + ("" if low is None else f" ({100 * low:.1f} to {100 * high:.1f})")
 
 
-def _echo_notes(reported: dict[str, Any]) -> None:
-    for note in reported["notes"]:
-        click.echo(note)
+def _echo_lines(lines: list[str]) -> None:
+    for line in lines:
+        click.echo(line)
 
 
-def echo_training(folder: DataFolder, dataset: str, reported: dict[str, Any]) -> None:
+def echo_inspection(found: "Inspection") -> None:
+    for table in (found.files, found.classes):
+        if len(table):
+            print_table(table.to_dicts())
+            click.echo()
+    _echo_lines([*found.notes, *found.warnings, f"Page: {found.page}"])
+
+
+def echo_training(folder: DataFolder, outcome: "Outcome") -> None:
     from swarm_assets.store.database import select
 
-    _echo_notes(reported)
+    dataset = outcome.dataset
+    _echo_lines(outcome.notes)
     scores = select(folder, "raman_scores", dataset=dataset)
     headline = scores[0]
     several_tasks = len({row["task"] for row in scores}) > 1
@@ -44,22 +55,42 @@ def echo_training(folder: DataFolder, dataset: str, reported: dict[str, Any]) ->
             | {
                 "split": row["validation"] + " (optimistic)" * (row["validation"] == "random"),
                 "spectra right (95% interval)": _interval(row, "accuracy"),
+                "balanced": _percent(row["balanced_accuracy"]),
+                "chance": _percent(row["chance"]),
                 "samples right": f"{row['samples_right']} of {row['samples']}",
             }
             | ({"mean of five": _spread(row)} if several_tasks else {})
             for row in scores
         ]
     )
-    for validation, note in dict.fromkeys((row["validation"], row["note"]) for row in scores):
-        click.echo(f"{validation}: {note}")
+    _echo_lines(_remarks(scores))
     click.echo()
     chosen = {"dataset": dataset, "is_default": True, "validation": headline["validation"]}
     classes = select(folder, "raman_class_scores", **chosen)
     print_table([{"class": row["label"], "recall": _interval(row, "recall")} for row in classes])
     if (caught := headline["unknown_caught"]) is not None:
         click.echo(f"With one class left out of training, {caught:.0%} of it is called unknown.")
-    click.echo(f"\n`swarm raman identify PATH` now uses {reported['model']}.")
-    click.echo(f"Pictures and scores: {reported['page']}")
+    passed = [row["verdict"] == row["label"] for row in outcome.verdicts if row["status"] == "ok"]
+    if passed:
+        count = headline["samples"]
+        click.echo(f"{len(passed)} of {count} held-out samples are ok; {sum(passed)} rightly so.")
+    click.echo(f"\n`swarm raman identify PATH` now uses {outcome.model}.")
+    click.echo(f"Pictures and scores: {outcome.page}")
+
+
+def _remarks(scores: list[dict[str, Any]]) -> list[str]:
+    """What the headline must be read with, and a note on each validation."""
+    headline = scores[0]
+    lines = [headline["warning"]] if headline["warning"] else []
+    if headline["accuracy_with_refused"] < headline["accuracy"] - 1e-9:
+        lines.append(f"With refused spectra as wrong: {headline['accuracy_with_refused']:.1%}.")
+    if headline["positive_label"]:
+        lines.append(
+            f"For {headline['positive_label']}: sensitivity {headline['sensitivity']:.1%},"
+            f" specificity {headline['specificity']:.1%}."
+        )
+    notes = list(dict.fromkeys(f"{row['validation']}: {row['note']}" for row in scores))
+    return lines + [n for n in notes if not any(m != n and m.startswith(n) for m in notes)]
 
 
 def _spread(row: dict[str, Any]) -> str:
@@ -67,16 +98,13 @@ def _spread(row: dict[str, Any]) -> str:
     return "" if mean is None else f"{mean:.1%} ± {sd:.1%}"
 
 
-def echo_verdicts(
-    folder: DataFolder, dataset: str, reported: dict[str, Any], *, chose_model: bool
-) -> None:
+def echo_verdicts(folder: DataFolder, outcome: "Outcome", *, chose_model: bool) -> None:
     from swarm_assets.raman.datasets import TASK
-    from swarm_assets.raman.pages import SPECTRA_CSV, VERDICTS_CSV
+    from swarm_assets.raman.reports import SPECTRA_CSV, VERDICTS_CSV
     from swarm_assets.store.catalogue import Catalogue
-    from swarm_assets.store.database import select
 
-    _echo_notes(reported)
-    verdicts = select(folder, "sample_verdicts", dataset=dataset)
+    _echo_lines(outcome.notes)
+    verdicts = outcome.verdicts
     if not verdicts:
         return
     click.echo()
@@ -85,6 +113,7 @@ def echo_verdicts(
             {
                 "sample": row["sample"],
                 "verdict": row["verdict"] or "refused",
+                "status": row["status"],
                 "votes": ""
                 if row["verdict"] != row["best_match"]
                 else _percent(row["vote_share"], 0),
@@ -98,13 +127,15 @@ def echo_verdicts(
         ]
     )
     if len(verdicts) > SAMPLES_SHOWN:
-        counts = ", ".join(f"{count} {name}" for name, count in reported["verdicts"].items())
-        click.echo(f"... and {len(verdicts) - SAMPLES_SHOWN} more. In all: {counts}.")
-    click.echo(f"\n{reported['spectra']:,} spectra, by {reported['model']}.")
+        click.echo(f"... and {len(verdicts) - SAMPLES_SHOWN} more.")
+    statuses = Counter(row["status"] for row in verdicts)
+    spectra = sum(row["spectra"] + row["refused_spectra"] for row in verdicts)
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
+    click.echo(f"\n{spectra:,} spectra, by {outcome.model}. Samples: {counts}.")
     default = Catalogue(folder.mlflow).default(TASK)
-    if default not in (None, reported["model"]) and not chose_model:
-        click.echo(f"{dataset} keeps its model. To use the default, add --model {default}")
-    page = Path(reported["page"])
+    if default not in (None, outcome.model) and not chose_model:
+        click.echo(f"{outcome.dataset} keeps its model. To use the default, add --model {default}")
+    page = outcome.page
     click.echo(f"Page: {page}\nTables: {page.with_name(VERDICTS_CSV)} and {SPECTRA_CSV}")
 
 

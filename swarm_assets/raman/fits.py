@@ -2,7 +2,7 @@
 
 import shutil
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -10,39 +10,41 @@ import numpy as np
 from swarm_assets.arrays import BoolArray
 from swarm_assets.errors import UserError
 from swarm_assets.models.raman import protocols, recipes
+from swarm_assets.models.raman.model import Model
 from swarm_assets.models.raman.names import DEFAULT_RECIPE, USUAL_COMPARISONS
 from swarm_assets.models.raman.recipes import Lesson
 from swarm_assets.models.raman.validation import Validation, plan_validations
 from swarm_assets.models.raman.weights import Weights, nest, part, unstack
-from swarm_assets.raman.datasets import Dataset, derived_path
-from swarm_assets.raman.library import Library, load_library
+from swarm_assets.raman.datasets import Dataset, NothingToDo, derived_path
+from swarm_assets.raman.inventory import take_inventory
+from swarm_assets.raman.library import Library, read_library, require_trainable
+from swarm_assets.raman.registered import find_model
+from swarm_assets.raman.versions import stage_version
 from swarm_assets.spectra import bacteria_id
 from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.progress import progress
 
 CLASS_TASK = "class"
 METHICILLIN_TASK = "methicillin"
 
 
-@cache
-def _code_version() -> str:
-    package = Path(__file__).parents[2]
-    paths = sorted([*package.glob("spectra/*.py"), *package.glob("models/raman/*.py")])
-    return key_of(*(path.read_text(encoding="utf-8") for path in paths))
-
-
 @dataclass(frozen=True, eq=False)
 class Study:
-    """One task on one data set: its recipes, the chosen one first, and their splits."""
+    """One task on one library: its recipes, the chosen one first, and their splits.
+
+    `base` is the model to fine-tune, if any.
+    """
 
     dataset: Dataset
     library: Library
     home: Path
+    base: Model | None = None
     task: str = CLASS_TASK
 
     @property
     def recipes(self) -> list[str]:
-        chosen = self.dataset.recipe or ("ramannet" if self.library.base else DEFAULT_RECIPE)
+        chosen = self.dataset.recipe or ("ramannet" if self.base else DEFAULT_RECIPE)
         others = USUAL_COMPARISONS if self.dataset.compare is None else self.dataset.compare
         return list(dict.fromkeys([chosen, *others]))
 
@@ -53,7 +55,9 @@ class Study:
 
     @cached_property
     def key(self) -> str:
-        return key_of(_code_version(), self.library.fingerprint, self.options, self.dataset.base)
+        return key_of(
+            stage_version("fits"), self.library.fingerprint, self.options, self.dataset.base
+        )
 
     @cached_property
     def validations(self) -> list[Validation]:
@@ -61,7 +65,7 @@ class Study:
 
     def validations_of(self, recipe: str) -> list[Validation]:
         """Spectra that a fine-tuned network met in its earlier training are never scored."""
-        base = self.library.base
+        base = self.base
         if recipe != "ramannet" or not base or self.library.test.any():
             return self.validations
         fresh = ~np.isin(self.library.digests, base.origin.digests)
@@ -73,57 +77,103 @@ class Study:
             for v in self.validations
         ]
 
+    def pretrain(self) -> None:
+        """RamanNet's first stage, for the final model and for each fold."""
+        for left_out in self._splits():
+            name = key_of("pretrained", left_out.tobytes())
+            if not self._cache.has("fits", name):
+                self._cache.write_arrays("fits", name, self._pretrain(left_out))
+
+    def fit(self, recipe: str) -> None:
+        """The final model, and one for each fold."""
+        splits = self._splits()
+        with progress(f"Fitting {recipe}", len(splits)) as advance:
+            for left_out in splits:
+                name = key_of(recipe, left_out.tobytes())
+                if self._cache.read_arrays("fits", name) is None:
+                    scratch = self.home / self.key / name
+                    lesson = replace(self._lesson(left_out), scratch=scratch)
+                    if recipe == "ramannet":
+                        lesson = replace(lesson, start=part(self.pretrained(left_out), "network"))
+                    self._cache.write_arrays("fits", name, recipes.fit(recipe, lesson))
+                    shutil.rmtree(scratch, ignore_errors=True)
+                advance()
+
     def pretrained(self, left_out: BoolArray) -> Weights:
         """RamanNet before fine-tuning under "network", and its curve under "accuracy"."""
-        library, base = self.library, self.library.base
-        if base:
-            network = unstack(base.classifier)[0]
-            old = base.preprocessing.wavenumbers[: network["dense"].shape[1]], base.classes
-            new = recipes.network_axis(library.spectra.wavenumbers), library.classes
-            return nest(network=protocols.carry_over(network, old, new)) | {"accuracy": np.empty(0)}
-        name = key_of("pretrained", left_out.tobytes())
-        weights = self._cache.read_arrays("fits", name)
-        if weights is None:
-            network, accuracy = recipes.pretrain(self._lesson(left_out, "group"))
-            weights = nest(network=network) | {"accuracy": accuracy}
-            self._cache.write_arrays("fits", name, weights)
-        return weights
+        return self.fitted("pretrained", left_out)
 
-    def fitted(self, recipe: str, left_out: BoolArray, unit: str) -> Weights:
-        name = key_of(recipe, unit, left_out.tobytes())
-        weights = self._cache.read_arrays("fits", name)
+    def fitted(self, recipe: str, left_out: BoolArray) -> Weights:
+        weights = self._cache.read_arrays("fits", key_of(recipe, left_out.tobytes()))
         if weights is None:
-            scratch = self.home / self.key / name
-            start = part(self.pretrained(left_out), "network") if recipe == "ramannet" else None
-            lesson = replace(self._lesson(left_out, unit), start=start, scratch=scratch)
-            weights = recipes.fit(recipe, lesson)
-            self._cache.write_arrays("fits", name, weights)
-            shutil.rmtree(scratch, ignore_errors=True)
+            raise NothingToDo(f"No {recipe} model is fitted to these spectra yet. Run raman_train.")
         return weights
 
     def final(self, recipe: str) -> Weights:
         """Trained on everything but a test set that the data came with."""
-        return self.fitted(recipe, self.library.test, self.validations[0].unit)
+        return self.fitted(recipe, self.library.test)
 
     @property
     def _cache(self) -> Cache:
         return Cache(str(self.home / self.key))
 
-    def _lesson(self, left_out: BoolArray, unit: str) -> Lesson:
+    def _splits(self) -> list[BoolArray]:
+        return [self.library.test, *(mask for each in self.validations for mask in each.masks)]
+
+    def _pretrain(self, left_out: BoolArray) -> Weights:
+        library, base = self.library, self.base
+        if base:
+            network = unstack(base.classifier)[0]
+            old = base.preprocessing.wavenumbers[: network["dense"].shape[1]], base.classes
+            new = recipes.network_axis(library.spectra.wavenumbers), library.classes
+            return nest(network=protocols.carry_over(network, old, new)) | {"accuracy": np.empty(0)}
+        network, accuracy = recipes.pretrain(self._lesson(left_out))
+        return nest(network=network) | {"accuracy": accuracy}
+
+    def _lesson(self, left_out: BoolArray) -> Lesson:
         library, rows = self.library, ~left_out
-        reference = library.subsets[rows] == "reference" if library.test.any() else None
-        return Lesson(library.spectra[rows], library.design[rows], unit, self.options, reference)
+        reference = library.subset("reference")[rows] if library.is_benchmark else None
+        return Lesson(library.spectra[rows], library.design[rows], self.options, reference)
 
 
-def plan_studies(folder: DataFolder, dataset: Dataset) -> list[Study]:
+def preprocess_library(folder: DataFolder, dataset: Dataset) -> None:
+    """Read, label and preprocess it for `load_studies`; or raise why it cannot be trained on."""
+    _library_path(folder, dataset).unlink(missing_ok=True)
+    base = _base_model(folder, dataset)
+    library = read_library(
+        take_inventory(folder, dataset), base.preprocessing.scaling if base else None
+    )
+    require_trainable(library, dataset.source)
+    if base and (dropped := [name for name in base.classes if name not in library.classes]):
+        library.notes.append(f"Not in this folder, so no longer recognised: {', '.join(dropped)}.")
+    library.save(_library_path(folder, dataset))
+
+
+def load_studies(folder: DataFolder, dataset: Dataset) -> list[Study]:
     """The classes as labelled; for Bacteria-ID, also MRSA against MSSA, with models of its own."""
-    library = load_library(folder, dataset)
+    library = Library.load(_library_path(folder, dataset))
     home = derived_path(folder, dataset.id) / "fits"
-    studies = [Study(dataset, library, home)]
-    if library.test.any() and set(bacteria_id.METHICILLIN) <= set(library.classes):
+    studies = [Study(dataset, library, home, _base_model(folder, dataset))]
+    if library.is_benchmark and set(bacteria_id.METHICILLIN) <= set(library.classes):
         staphylococci = library.regrouped(bacteria_id.METHICILLIN)
-        studies.append(Study(dataset, staphylococci, home, METHICILLIN_TASK))
+        studies.append(Study(dataset, staphylococci, home, task=METHICILLIN_TASK))
     return studies
+
+
+def _library_path(folder: DataFolder, dataset: Dataset) -> Path:
+    return derived_path(folder, dataset.id) / "library.npz"
+
+
+def _base_model(folder: DataFolder, dataset: Dataset) -> Model | None:
+    base = find_model(folder, dataset.base)[1] if dataset.base else None
+    if base and not base.recipe.startswith("ramannet"):
+        raise UserError(
+            f"{dataset.base} is no RamanNet, so it cannot be fine-tuned. `swarm models` lists the"
+            " RamanNet trained beside it. Or train afresh on old and new spectra together."
+        )
+    if base and base.preprocessing.needs_bare_array:
+        raise UserError(f"{dataset.base} has no axis. Import it again with --wavenumbers.")
+    return base
 
 
 def drop_stale_fits(studies: list[Study]) -> None:

@@ -1,248 +1,289 @@
-"""A labelled data set in memory, preprocessed and ready to train on."""
+"""A data set in memory, labelled and preprocessed, and its one-file form between two stages."""
 
+import io
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from swarm_assets.arrays import Array, BoolArray
 from swarm_assets.errors import UserError
-from swarm_assets.models.raman.model import Model, Origin
 from swarm_assets.models.raman.names import UNKNOWN
-from swarm_assets.raman.datasets import Dataset
-from swarm_assets.raman.inventory import Inventory, Member, fingerprint, take_inventory
-from swarm_assets.raman.reading import digest, read_members
-from swarm_assets.raman.registered import find_model
-from swarm_assets.raman.roster import Roster
+from swarm_assets.raman import bacteria_id
+from swarm_assets.raman.datasets import NothingToDo
+from swarm_assets.raman.index import USABLE, IndexBuilder, refusals, with_samples
+from swarm_assets.raman.inventory import Inventory
+from swarm_assets.raman.reading import read_members
 from swarm_assets.sheets.cells import natural_order
-from swarm_assets.spectra import bacteria_id
+from swarm_assets.spectra.bacteria_id import ISOLATES
+from swarm_assets.spectra.copies import originals
 from swarm_assets.spectra.preprocess import Prepared, Preprocessing, choose_preprocessing
 from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
 from swarm_assets.spectra.split import Design, codes
 from swarm_assets.store.cache import key_of
-from swarm_assets.store.folder import DataFolder
+from swarm_assets.store.files import replacing
 
 MAX_SPECTRA = 200_000
 MAX_CLASSES = 200
 MIN_SPECTRA_A_CLASS = 3
+NO_LABEL = "no label"
+COPY = "a copy of"
 
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """`spectra`, `design`, `digests` and `subsets` have a row for each usable spectrum.
+    """`index` has a row for each spectrum that was read; `spectra` and the rest, for each usable.
 
-    `subsets` is Bacteria-ID's "reference", "finetune" or "test", and "" for any other data set.
-    `base` is the model to fine-tune, if any.
+    `rejected` gives the reason for each file that is not in the index. `faults` stand in the way
+    of training. `is_benchmark` marks Bacteria-ID, whose groups are its subsets.
     """
 
-    roster: Roster
-    classes: tuple[str, ...]
+    index: pl.DataFrame
     preprocessing: Preprocessing
     spectra: Prepared
-    design: Design
-    digests: Array
-    subsets: Array
-    origin: Origin
+    rejected: dict[str, str]
     notes: list[str]
-    base: Model | None = None
+    faults: list[str]
+    group_source: str = ""
+    is_benchmark: bool = False
 
-    @property
+    @cached_property
+    def usable(self) -> pl.DataFrame:
+        return self.index.filter(USABLE)
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        names = set(self.usable["label"])
+        return ISOLATES if names == set(ISOLATES) else tuple(sorted(names, key=natural_order))
+
+    @cached_property
+    def design(self) -> Design:
+        rows = self.usable
+        labels = rows["label"].replace_strict(self.classes, range(len(self.classes))).to_numpy()
+        # Files that differ only in extension are one measurement, exported twice.
+        stem = pl.col("file").str.replace(r"[^.]*$", "")
+        name = pl.when(pl.col("sample") == pl.col("file")).then(stem).otherwise("sample")
+        groups = rows["group"].to_numpy()
+        samples = codes(rows.select(name).to_series().to_numpy(), labels, groups)
+        return Design(labels, samples, codes(groups) if groups[0] else None)
+
+    @cached_property
+    def digests(self) -> Array:
+        """Of each spectrum's file."""
+        return self.usable["digest"].to_numpy()
+
+    def subset(self, name: str) -> BoolArray:
+        return (self.usable["group"] == name).to_numpy() & self.is_benchmark
+
+    @cached_property
     def test(self) -> BoolArray:
-        return self.subsets == "test"
+        return self.subset("test")
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Of the content alone, so that it outlives a move of the folder."""
         design, steps = self.design, self.preprocessing
         return key_of(
-            self.origin.digests,
+            self.usable["digest"].unique(maintain_order=True).to_list(),
             self.classes,
             [design.units(kind).tobytes() for kind in ("group", "sample")],
             design.labels.tobytes(),
             self.spectra.finished[:: max(len(design) // 500, 1)].round(2).tobytes(),
-            (steps.wavenumbers.tobytes(), steps.scaling, steps.preprocessed),
+            (steps.wavenumbers.tobytes(), steps.settings()),
         )
 
-    def regrouped(self, groups: dict[str, str]) -> "Library":
-        """Only the classes in `groups`, under those names. Its roster no longer lines up."""
-        classes = tuple(sorted(set(groups.values())))
-        new = np.array([classes.index(groups[c]) if c in groups else -1 for c in self.classes])
-        rows = new[self.design.labels] >= 0
-        design = replace(self.design[rows], labels=new[self.design.labels[rows]])
-        return replace(
-            self,
-            classes=classes,
-            spectra=self.spectra[rows],
-            design=design,
-            digests=self.digests[rows],
-            subsets=self.subsets[rows],
-            base=None,
-        )
+    def messages(self) -> list[str]:
+        return self.notes + refusals(self.index, self.rejected)
+
+    def regrouped(self, names: dict[str, str]) -> "Library":
+        """Only the classes in `names`, under their new names."""
+        is_kept = pl.col("label").is_in(list(names))
+        index = self.index.filter(is_kept).with_columns(pl.col("label").replace_strict(names))
+        rows = self.usable.select(is_kept).to_series().to_numpy()
+        return replace(self, index=index, spectra=self.spectra[rows])
+
+    def save(self, path: Path) -> None:
+        plain = ("rejected", "notes", "faults", "group_source", "is_benchmark")
+        about = {name: getattr(self, name) for name in plain}, self.preprocessing.settings()
+        stages = self.spectra.stages()
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.savez(
+                file,
+                *stages[: 1 if stages[0] is stages[-1] else None],
+                wavenumbers=self.spectra.wavenumbers,
+                index=np.frombuffer(self.index.write_ipc(None).getvalue(), np.uint8),
+                about=json.dumps(about),
+            )
+
+    @classmethod
+    def load(cls, path: Path) -> "Library":
+        if not path.exists():
+            raise NothingToDo(
+                "Its spectra are not preprocessed yet: start at preprocessed_spectra."
+            )
+        with np.load(path) as stored:
+            about, settings = json.loads(str(stored["about"]))
+            stages = [stored[name] for name in stored if name.startswith("arr_")]
+            axis, index = stored["wavenumbers"], pl.read_ipc(io.BytesIO(stored["index"].tobytes()))
+        spectra = Prepared(axis, *(stages * 3)[:3])
+        return cls(index, Preprocessing(axis, **settings), spectra, **about)
 
 
-def load_library(folder: DataFolder, dataset: Dataset) -> Library:
-    """Kept for the later steps of a run, unless a file or a setting changes meanwhile."""
-    dataset = dataset.model_copy(update={"model": None, "recipe": None})
-    return _load(folder.root, dataset, fingerprint(folder, dataset))
-
-
-@lru_cache(maxsize=1)
-def _load(root: Path, dataset: Dataset, _: str) -> Library:
-    folder = DataFolder(root)
-    base = find_model(folder, dataset.base)[1] if dataset.base else None
-    if base and not base.recipe.startswith("ramannet"):
-        raise UserError(
-            f"{dataset.base} is no RamanNet, so it cannot be fine-tuned. `swarm models` lists the"
-            " RamanNet trained beside it. Or train afresh on old and new spectra together."
-        )
-    if base and base.preprocessing.needs_bare_array:
-        raise UserError(f"{dataset.base} has no axis. Import it again with --wavenumbers.")
-    inventory = take_inventory(folder, dataset)
-    benchmark = bacteria_id.is_layout([member.file for member in inventory.members])
-    notes = list(inventory.notes)
-    members = _subsets(inventory) if benchmark else _labelled(inventory, dataset.source, notes)
-    roster = Roster()
-    files = _read_distinct(members, roster.rejected)
-    if not files:
-        raise UserError(
-            "\n".join([f"{dataset.source}: no file could be read.", *roster.refusals()])
-        )
-    preprocessing = choose_preprocessing(
-        [spectra for _, spectra in files.values()],
-        range_cm1=dataset.range_cm1,
-        preprocessed=benchmark or dataset.preprocessed,
-    )
-    if base and not preprocessing.preprocessed and base.preprocessing.scaling:
-        preprocessing = replace(preprocessing, scaling=base.preprocessing.scaling)
-
-    parts, digests, lasers_nm, instruments = [], [], set(), set()
-    for key in list(files):
-        member, spectra = files.pop(key)
-        try:
-            prepared, reasons = preprocessing.apply(spectra)
-        except UnreadableSpectra as error:
-            roster.rejected[member.file] = str(error)
-            continue
-        roster.add(
-            member, spectra, reasons, [], _isolates(member, len(spectra)) if benchmark else None
-        )
-        parts.append(prepared)
-        digests.append(key)
-        lasers_nm.add(round(spectra.laser_nm or 0))
-        instruments.add(spectra.instrument)
-    origin = Origin(
-        tuple(sorted(lasers_nm - {0})), tuple(sorted(instruments - {""})), tuple(digests)
-    )
-    if len(origin.lasers_nm) > 1 or len(origin.instruments) > 1:
-        mixed = [*(f"{nm} nm" for nm in origin.lasers_nm), *origin.instruments]
-        notes.append(f"The files mix {', '.join(mixed)}: a model may learn that, not the class.")
-    classes = _classes(roster, dataset.source, benchmark)
-    groups = roster.of_usable("group")
-    design = Design(
-        np.array(
-            [*map({name: i for i, name in enumerate(classes)}.get, roster.of_usable("label"))]
-        ),
-        _split_samples(roster),
-        codes(groups) if groups[0] else None,
-    )
-    subsets = groups if benchmark else np.full(len(design), "")
-    by_spectrum = np.repeat(digests, [len(part) for part in parts])
-    if base and (dropped := [name for name in base.classes if name not in classes]):
-        notes.append(f"Not in this folder, so no longer recognised: {', '.join(dropped)}.")
-    spectra_joined = Prepared.join(parts)
-    return Library(
-        roster,
-        classes,
-        preprocessing,
-        spectra_joined,
-        design,
-        by_spectrum,
-        subsets,
-        origin,
-        notes,
-        base,
-    )
-
-
-def _subsets(inventory: Inventory) -> list[Member]:
-    by_file = {member.file: member for member in inventory.members}
-    return [replace(by_file[bacteria_id.spectra_file(s)], group=s) for s in bacteria_id.SUBSETS]
-
-
-def _isolates(member: Member, count: int) -> Array:
-    path = member.path.with_name(f"y_{member.group}.npy")
-    try:
-        labels = np.load(path).ravel()
-    except (OSError, ValueError, EOFError) as error:
-        raise UserError(f"{path}: the labels cannot be read ({error}).") from error
-    if len(labels) != count or not np.isin(labels, range(len(bacteria_id.ISOLATES))).all():
-        raise UserError(f"{path}: it must hold {count} whole numbers from 0 to 29.")
-    return np.array(bacteria_id.ISOLATES, dtype=object)[labels.astype(int)]
-
-
-def _labelled(inventory: Inventory, source: Path, notes: list[str]) -> list[Member]:
-    labelled = [m for m in inventory.members if m.label and m.label.casefold() != UNKNOWN]
-    if not labelled:
-        raise UserError(
-            f"{source}: no spectrum has a label. Add a samples.csv with the columns file, label"
-            f" and group, or put each class in a subfolder. {' '.join(notes)}".strip()
-        )
-    kept = {member.file for member in labelled}
-    if others := [member.file for member in inventory.members if member.file not in kept]:
-        notes.append(f"Left out for want of a label ({len(others)}): {', '.join(others[:20])}.")
-    lacking = [member.file for member in labelled if not member.group]
-    if 0 < len(lacking) < len(labelled):
-        raise UserError(
-            f"{source}: some files have a group and these have none: {', '.join(lacking[:10])}."
-            " Give every file its culture, patient or day."
-        )
-    return labelled
-
-
-def _read_distinct(
-    members: list[Member], rejected: dict[str, str]
-) -> dict[str, tuple[Member, Spectra]]:
-    """By digest. A copy would be on both sides of a split, so only the first is kept."""
-    files: dict[str, tuple[Member, Spectra]] = {}
-    count = 0
-    for member, spectra in read_members(members, rejected):
-        first = files.setdefault(digest(spectra), (member, spectra))[0]
-        if first is not member:
-            rejected[member.file] = f"it holds the same spectra as {first.file}."
-            if first.label != member.label:
-                raise UserError(
-                    f"{first.file} and {member.file} hold the same spectra under different labels."
-                    " Remove the wrong one."
-                )
-        count += len(spectra)
-        if count > MAX_SPECTRA:
+def read_library(inventory: Inventory, scaling: str | None = None) -> Library:
+    """`scaling` is that of a model which is to be fine-tuned."""
+    dataset, benchmark = inventory.dataset, bacteria_id.as_subsets(inventory)
+    rejected: dict[str, str] = {}
+    notes, builder, files = list(inventory.notes), IndexBuilder(dataset), {}
+    for member, spectra in read_members(benchmark or inventory, rejected, notes):
+        builder.add(member, spectra)
+        files[member.file] = spectra
+        if len(builder) > MAX_SPECTRA:
             raise UserError(
                 f"Training takes {MAX_SPECTRA:,} spectra at most. Use fewer of each sample."
             )
-    return files
+    if not files:
+        reasons = (f"{file}: {reason}" for file, reason in rejected.items())
+        raise NothingToDo("\n".join([f"{dataset.source}: no file could be read.", *reasons]))
+    index, labelling = builder.build()
+    index = bacteria_id.with_isolates(index) if benchmark else index
+    if labelling.label_source and not benchmark:
+        groups = labelling.group_source or "nothing: no column or folder names a patient or culture"
+        notes.append(f"Classes come from {labelling.label_source}, and groups from {groups}.")
+    index = _without_unlabelled_files(index, notes)
+    index, faults = _without_copied_files(index, rejected)
+
+    files = {name: files[name] for name in index["file"].unique(maintain_order=True)}
+    preprocessing = choose_preprocessing(
+        list(files.values()),
+        range_cm1=dataset.range_cm1,
+        preprocessed=bool(benchmark) or dataset.preprocessed,
+    )
+    if scaling and not preprocessing.preprocessed:
+        preprocessing = replace(preprocessing, scaling=scaling)
+    prepared, reasons = _preprocess(files, preprocessing, rejected)
+    index = index.filter(~pl.col("file").is_in(list(rejected))).with_columns(
+        refused=pl.Series(reasons, dtype=pl.String)
+    )
+    if not benchmark:
+        index, prepared = _refuse_copies_and_unlabelled(index, prepared)
+    index = with_samples(index)
+    faults += _faults(index)
+    return Library(
+        index,
+        preprocessing,
+        prepared,
+        rejected,
+        notes,
+        faults,
+        labelling.group_source,
+        bool(benchmark),
+    )
 
 
-def _classes(roster: Roster, source: Path, benchmark: bool) -> tuple[str, ...]:
-    names, counts = np.unique(roster.of_usable("label") if roster else [], return_counts=True)
-    stated = set(roster.columns["label"]) if roster else set()
-    thin = sorted(stated - set(names[counts >= MIN_SPECTRA_A_CLASS]))
-    fault = None
-    if not 2 <= len(stated) <= MAX_CLASSES:
-        fault = f"training needs 2 to {MAX_CLASSES} classes, and there are {len(stated)}."
-    elif thin:
-        fault = (
-            f"a class needs {MIN_SPECTRA_A_CLASS} usable spectra, and these have fewer:"
-            f" {', '.join(thin[:10])}. Add spectra, or check the labels' spelling."
-        )
-    if fault:
-        raise UserError("\n".join([f"{source}: {fault}", *roster.refusals()[:20]]))
-    return tuple(sorted(names, key=bacteria_id.ISOLATES.index if benchmark else natural_order))
+def require_trainable(library: Library, source: Path) -> None:
+    if library.faults:
+        raise NothingToDo("\n".join([f"{source}: {library.faults[0]}", *library.messages()[:20]]))
 
 
-def _split_samples(roster: Roster) -> Array:
-    """Samples, with files that differ only in extension joined: one measurement, two exports."""
-    samples, files = roster.of_usable("sample"), roster.of_usable("file")
-    stems = {file: file.rpartition(".")[0] + "." for file in set(files)}
-    names = np.where(samples == files, [stems[file] for file in files], samples)
-    return codes(names, roster.of_usable("label"), roster.of_usable("group"))
+def _listed(names: Iterable[str], most: int) -> str:
+    return ", ".join(list(dict.fromkeys(names))[:most])
+
+
+def _without_unlabelled_files(index: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    label = pl.col("label")
+    index = index.with_columns(
+        label=pl.when(label.str.to_lowercase() == UNKNOWN).then(pl.lit("")).otherwise(label)
+    )
+    is_unlabelled = (label == "").all().over("file")
+    others = index.filter(is_unlabelled)["file"]
+    if not 0 < len(others) < len(index):
+        return index
+    notes.append(f"Left out for want of a label ({others.n_unique()}): {_listed(others, 20)}.")
+    return index.filter(~is_unlabelled)
+
+
+def _without_copied_files(
+    index: pl.DataFrame, rejected: dict[str, str]
+) -> tuple[pl.DataFrame, list[str]]:
+    """A copy would be on both sides of a split, so only the first is kept."""
+    firsts: dict[str, tuple[str, str]] = {}
+    faults = []
+    files = index.unique("file", keep="first", maintain_order=True)
+    for file, label, content in files.select("file", "label", "digest").iter_rows():
+        first, first_label = firsts.setdefault(content, (file, label))
+        if first != file:
+            rejected[file] = f"it holds the same spectra as {first}."
+        if first_label != label:
+            faults.append(
+                f"{first} and {file} hold the same spectra under different labels. Remove the"
+                " wrong one."
+            )
+    return index.filter(~pl.col("file").is_in(list(rejected))), faults
+
+
+def _preprocess(
+    files: dict[str, Spectra], preprocessing: Preprocessing, rejected: dict[str, str]
+) -> tuple[Prepared, list[str]]:
+    """Empties `files` as it goes, to spare memory."""
+    parts, reasons = [], []
+    for name in list(files):
+        try:
+            prepared, refused = preprocessing.apply(files.pop(name))
+        except UnreadableSpectra as error:
+            rejected[name] = str(error)
+        else:
+            parts.append(prepared)
+            reasons += refused.tolist()
+    if not parts:
+        raise NothingToDo("\n".join(f"{file}: {reason}" for file, reason in rejected.items()))
+    return Prepared.join(parts), reasons
+
+
+def _refuse_copies_and_unlabelled(
+    index: pl.DataFrame, spectra: Prepared
+) -> tuple[pl.DataFrame, Prepared]:
+    """Of one measurement the first is kept; or none, if its copies differ in their label."""
+    rows = index.with_row_index().filter(USABLE)
+    if not len(rows):
+        return index, spectra
+    first = originals(spectra.cleaned)
+    rows = rows.with_columns(first=first, original=rows["file"][first])
+    reason = (
+        pl.when((pl.col("label") == "") & (pl.col("label") != "").any())
+        .then(pl.lit(NO_LABEL))
+        .when(pl.col("label").n_unique().over("first") > 1)
+        .then(pl.format(f"{COPY} a spectrum in {{}}, under two labels", "original"))
+        .when(pl.col("first") != pl.int_range(pl.len()))
+        .then(pl.format(f"{COPY} a spectrum in {{}}", "original"))
+        .otherwise(pl.lit(""))
+    )
+    reasons = rows.select(reason).to_series()
+    refused = index["refused"].clone().scatter(rows["index"], reasons)
+    is_kept = (reasons == "").to_numpy()
+    return index.with_columns(refused), spectra if is_kept.all() else spectra[is_kept]
+
+
+def _faults(index: pl.DataFrame) -> list[str]:
+    labelled = index.filter(pl.col("label") != "")
+    usable = labelled.group_by("label", maintain_order=True).agg(count=USABLE.sum())
+    thin = usable.filter(pl.col("count") < MIN_SPECTRA_A_CLASS)["label"]
+    lacking = labelled.filter(pl.col("group") == "")["file"]
+    if not len(labelled):
+        return [
+            "no spectrum has a label. Add a samples.csv with the columns file, label and group,"
+            " put each class in a subfolder, or name a table's column with --label."
+        ]
+    faults = {
+        f"training needs 2 to {MAX_CLASSES} classes, and there are {len(usable)}.": not (
+            2 <= len(usable) <= MAX_CLASSES
+        ),
+        f"a class needs {MIN_SPECTRA_A_CLASS} usable spectra, and these have fewer:"
+        f" {_listed(thin, 10)}. Add spectra, or check the labels' spelling.": len(thin),
+        f"some files have a group and these have none: {_listed(lacking, 10)}. Give every file its"
+        " culture, patient or day.": 0 < len(lacking) < len(labelled),
+    }
+    return [fault for fault, applies in faults.items() if applies]

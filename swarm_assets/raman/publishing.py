@@ -1,79 +1,66 @@
 """Handing a data set's rows from the step that made them to the database, and taking them out."""
 
+import io
 import shutil
 import zipfile
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-import pyarrow as pa
+import polars as pl
 
-from swarm_assets.errors import UserError
 from swarm_assets.raman import tables
 from swarm_assets.raman.datasets import (
+    Dataset,
+    NothingToDo,
     derived_path,
     published_path,
-    report_path,
-    settings_path,
 )
-from swarm_assets.store.database import Rows, publishing, table_names
+from swarm_assets.raman.reports import remove_reports
+from swarm_assets.store.database import publishing, table_names
 from swarm_assets.store.files import replacing, write_atomically
 from swarm_assets.store.folder import DataFolder
 
-ANSWERS = "answers.zip"
-SCORES = "scores.zip"
+_STAGED = {True: "trained.zip", False: "identified.zip"}
 
 
-def stage(path: Path, rows: Mapping[str, Rows], inputs: str = "") -> None:
+def stage(
+    folder: DataFolder,
+    dataset_id: str,
+    rows: Mapping[str, pl.DataFrame],
+    inputs: str,
+    *,
+    held_out: bool,
+) -> None:
     """Keep `rows`, by table name, in one file. `inputs` is the fingerprint of their source."""
+    path = derived_path(folder, dataset_id) / _STAGED[held_out]
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.comment = inputs.encode()
-        for name, given in rows.items():
-            table = pa.table(_arrow_columns(name, given))
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, table.schema) as writer:
-                writer.write_table(table)
-            archive.writestr(name, sink.getvalue().to_pybytes())
+        for name, frame in rows.items():
+            archive.writestr(name, frame.write_ipc(None).getvalue())
 
 
-def _unstage(path: Path) -> tuple[dict[str, pa.Table], bytes]:
+def publish(folder: DataFolder, dataset_id: str, *, held_out: bool) -> tuple[dict[str, int], str]:
+    """Put the staged rows in place of the data set's. Gives their counts, and their `inputs`.
+
+    A library's held-out answers and those of identifying it never replace each other.
+    """
+    path = derived_path(folder, dataset_id) / _STAGED[held_out]
     if not path.exists():
-        return {}, b""
+        raise NothingToDo(f"{dataset_id} has no {'scores' if held_out else 'verdicts'} yet.")
     with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        return {n: pa.ipc.open_stream(archive.read(n)).read_all() for n in names}, archive.comment
-
-
-def _arrow_columns(table: str, rows: Rows) -> dict[str, Any]:
-    if not isinstance(rows, Mapping):
-        names = [column.name for column in tables.BY_NAME[table].columns[1:]]
-        return {name: pa.array([row.get(name) for row in rows], from_pandas=True) for name in names}
-    return {
-        name: pa.array(values, pa.string(), mask=values == "")
-        if values.dtype == object
-        else pa.array(values, mask=np.isnan(values))
-        for name, values in rows.items()
-    }
-
-
-def publish(folder: DataFolder, dataset_id: str) -> dict[str, int]:
-    """Put the staged rows in place of the data set's, in the tables they are for. Gives counts."""
-    home = derived_path(folder, dataset_id)
-    staged, inputs = _unstage(home / ANSWERS)
-    if not staged:
-        raise UserError(f"{dataset_id} has no answers yet. Train on it or identify it.")
-    staged |= _unstage(home / SCORES)[0]
+        staged = {name: pl.read_ipc(io.BytesIO(archive.read(name))) for name in archive.namelist()}
+        inputs = archive.comment.decode()
     with publishing(folder) as publication:
         for name, table in tables.BY_NAME.items():
-            if name not in staged:
-                publication.declare(table)
-                continue
-            columns = {n: staged[name][n].combine_chunks() for n in staged[name].column_names}
-            columns["dataset"] = pa.repeat(dataset_id, staged[name].num_rows)
-            publication.replace(table, columns, dataset=dataset_id)
-    write_atomically(published_path(folder, dataset_id), inputs, durable=False)
-    return {name: rows.num_rows for name, rows in staged.items()}
+            publication.declare(table)
+            if name in staged:
+                kind = (
+                    {"held_out": held_out} if table in (tables.PREDICTIONS, tables.VERDICTS) else {}
+                )
+                rows = staged[name].with_columns(dataset=pl.lit(dataset_id)).head(len(staged[name]))
+                publication.replace(table, rows, dataset=dataset_id, **kind)
+    if not held_out:
+        write_atomically(published_path(folder, dataset_id), inputs, durable=False)
+    return {name: len(rows) for name, rows in staged.items()}, inputs
 
 
 def forget_dataset(folder: DataFolder, dataset_id: str) -> None:
@@ -81,6 +68,6 @@ def forget_dataset(folder: DataFolder, dataset_id: str) -> None:
     with publishing(folder) as publication:
         for name in table_names(publication.session) & tables.BY_NAME.keys():
             publication.replace(tables.BY_NAME[name], [], dataset=dataset_id)
-    for path in (derived_path(folder, dataset_id), report_path(folder, dataset_id)):
-        shutil.rmtree(path, ignore_errors=True)
-    settings_path(folder, dataset_id).unlink()
+    shutil.rmtree(derived_path(folder, dataset_id), ignore_errors=True)
+    remove_reports(folder, dataset_id)
+    Dataset.path(folder, dataset_id).unlink()

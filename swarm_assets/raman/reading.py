@@ -1,14 +1,13 @@
 """Reading a data set's files one at a time, so that a bad one costs only itself."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from swarm_assets.errors import UserError
-from swarm_assets.raman.inventory import Member
+from swarm_assets.raman.datasets import Dataset
+from swarm_assets.raman.inventory import Inventory, Member
 from swarm_assets.spectra.calibrate import Calibration, calibrate
 from swarm_assets.spectra.read import read_spectra
 from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
@@ -16,10 +15,10 @@ from swarm_assets.store.listing import Stamp, lost_source
 from swarm_assets.store.progress import progress
 
 
-def read_file(path: Path) -> Spectra:
+def read_file(path: Path, **hints: Any) -> Spectra:
     """For a file that the user named: a fault stops the command."""
     try:
-        return read_spectra(path)
+        return read_spectra(path, **hints)
     except UnreadableSpectra as error:
         raise UserError(f"{path}: {error}") from error
     except OSError as error:
@@ -34,27 +33,32 @@ def read_standard(path: Path) -> Calibration:
 
 
 def read_members(
-    members: Sequence[Member], rejected: dict[str, str]
+    inventory: Inventory, rejected: dict[str, str], notes: list[str]
 ) -> Iterator[tuple[Member, Spectra]]:
     """Each file's spectra, on a calibrated axis if it has a standard. The rest join `rejected`."""
     calibration_of = cache(read_standard)
-    with progress("Reading spectra", len(members)) as advance:
-        for member in members:
+    noted: dict[str, list[str]] = {}
+    with progress("Reading spectra", len(inventory.members)) as advance:
+        for member in inventory.members:
             try:
-                spectra = _read_whole(member)
+                spectra = _read_whole(member, inventory.dataset)
             except UnreadableSpectra as error:
                 rejected[member.file.encode(errors="replace").decode()] = str(error)
             else:
+                for note in spectra.notes:
+                    noted.setdefault(note, []).append(member.file)
                 standard = member.standard
                 yield member, calibration_of(standard).apply(spectra) if standard else spectra
             advance()
+    for note, (file, *others) in noted.items():
+        notes.append(f"{file}{f' (and {len(others)} more)' * bool(others)}: {note}")
 
 
-def _read_whole(member: Member) -> Spectra:
+def _read_whole(member: Member, dataset: Dataset) -> Spectra:
     try:
         member.file.encode()
         before = Stamp.of(member.path.stat())
-        spectra = read_spectra(member.path)
+        spectra = read_spectra(member.path, axis=dataset.axis, laser_nm=dataset.laser_nm)
         if Stamp.of(member.path.stat()) != before:
             raise UnreadableSpectra("it changed while it was being read. Let it finish copying.")
     except UnicodeEncodeError:
@@ -68,8 +72,3 @@ def _read_whole(member: Member) -> Spectra:
     if spectra.axis_fault:
         raise UnreadableSpectra(spectra.axis_fault)
     return spectra
-
-
-def digest(spectra: Spectra) -> str:
-    """The same for a copy under another name."""
-    return hashlib.sha256(np.ascontiguousarray(spectra.intensities).data).hexdigest()[:16]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from swarm_assets.errors import UserError
 from swarm_assets.models.raman.model import Model, load_model
-from swarm_assets.raman.datasets import TASK
+from swarm_assets.raman.datasets import TASK, NothingToDo
 from swarm_assets.store.catalogue import Catalogue, ModelVersion
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
@@ -24,7 +24,7 @@ def find_model(folder: DataFolder, name: str | None) -> tuple[ModelVersion, Mode
     catalogue = Catalogue(folder.mlflow)
     name = name or catalogue.default(TASK)
     if name is None:
-        raise UserError(
+        raise NothingToDo(
             f"{folder.root} has no Raman model yet. Run `swarm raman train FOLDER`, or give a"
             " colleague's file with --model."
         )

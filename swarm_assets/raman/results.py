@@ -1,97 +1,124 @@
-"""A data set's answers as columns of the tables. Text is "" and numbers are NaN where unknown."""
+"""A data set's answers as rows of the tables."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from swarm_assets.arrays import Array, IntArray
 from swarm_assets.models.raman.answers import Answers
 from swarm_assets.models.raman.names import UNKNOWN
 from swarm_assets.raman import tables
-from swarm_assets.raman.roster import Roster
+from swarm_assets.raman.index import USABLE
 from swarm_assets.spectra import bacteria_id
 
-CLEAR_VOTE_SHARE = 0.6
-
-Columns = dict[str, Array]
+MOSTLY_REFUSED = "most spectra refused"
+UNLIKE_ANY = "unlike every class"
+OUTVOTED = "differs from its sample's verdict"
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     """`spectra` has the columns of both tables by spectrum; `verdicts` are in sample code order."""
 
-    spectra: Columns
-    verdicts: Columns
+    spectra: pl.DataFrame
+    verdicts: pl.DataFrame
     rejected: dict[str, str]
 
-    def rows(self) -> dict[str, Columns]:
+    def rows(self) -> dict[str, pl.DataFrame]:
         """By table name, without the data set's column."""
-        rejected = np.array(list(self.rejected.items()), dtype=object).reshape(-1, 2)
-        sources = {
-            tables.SPECTRA.name: self.spectra,
-            tables.PREDICTIONS.name: self.spectra,
-            tables.VERDICTS.name: self.verdicts,
-            tables.REJECTED.name: {"file": rejected[:, 0], "reason": rejected[:, 1]},
-        }
+        rejected = pl.DataFrame({"file": list(self.rejected), "reason": [*self.rejected.values()]})
+        sources = [
+            (tables.SPECTRA, self.spectra),
+            (tables.PREDICTIONS, self.spectra),
+            (tables.VERDICTS, self.verdicts),
+            (tables.REJECTED, rejected),
+        ]
         return {
-            name: {c.name: source[c.name] for c in tables.BY_NAME[name].columns if c.name in source}
-            for name, source in sources.items()
+            table.name: rows.select(c.name for c in table.columns if c.name in rows)
+            for table, rows in sources
         }
 
 
 def tabulate(
-    roster: Roster, rows: IntArray, answers: Answers | None, model: str, *, held_out: bool
+    index: pl.DataFrame,
+    rejected: dict[str, str],
+    rows: IntArray,
+    answers: Answers,
+    model: str,
+    *,
+    held_out: bool,
 ) -> Results:
-    """`answers` are for the roster's `rows`, in that order; None if no spectrum was usable."""
-    if not roster:
-        return Results({}, {}, roster.rejected)
-    spectra = dict(roster.columns)
-    count = len(spectra["file"])
-    samples = spectra["sample_code"]
-    first = np.unique(samples, return_index=True)[1]
-    verdicts = {name: spectra[name][first] for name in ("sample", "label", "group", "sample_code")}
-    verdicts["spectra"] = np.bincount(samples[rows], minlength=len(first))
-    verdicts["refused_spectra"] = np.bincount(samples[~roster.usable], minlength=len(first))
-    if answers:
-        spectra |= {name: _spread(v, rows, count) for name, v in answers.by_spectrum.items()}
-        verdicts |= {
-            name: _spread(v, answers.samples, len(first)) for name, v in answers.by_sample.items()
-        }
-    verdicts["flags"] = _sample_flags(spectra, verdicts)
-    for table, answer, refused in (
-        (spectra, "predicted", ~roster.usable),
-        (verdicts, "verdict", verdicts["refused_spectra"] > 0),
-    ):
-        size = len(table["flags"])
-        answered = table.setdefault(answer, np.full(size, "", dtype=object))
-        doubtful = (table["flags"] != "") | (answered == UNKNOWN)
-        cases = [(answered == "") & refused, answered == "", doubtful]
-        table["status"] = np.select(cases, ["refused", "", "review"], "ok").astype(object)
-        table["model"] = np.full(size, model, dtype=object)
-        table["held_out"] = np.full(size, held_out)
-    treatments = [bacteria_id.TREATMENTS.get(name, "") for name in verdicts["verdict"]]
-    if any(treatments):
-        verdicts["treatment_research_only"] = np.array(treatments, dtype=object)
-    return Results(spectra, verdicts, roster.rejected)
+    """`answers` are for these `rows` of the index, whose `flags` are those of each one's file."""
+    spectra = index.with_row_index("row").join(
+        _frame(answers.by_spectrum, row=rows), on="row", how="left", maintain_order="left"
+    )
+    verdicts = (
+        spectra.group_by("sample_code", maintain_order=True)
+        .agg(
+            pl.col("sample", "label", "group").first(),
+            pl.col("flags")
+            .filter(pl.col("flags") != "")
+            .unique(maintain_order=True)
+            .str.join("; "),
+            spectra=pl.col("best_match").count(),
+            refused_spectra=(~USABLE).sum(),
+        )
+        .join(
+            _frame(answers.by_sample, sample_code=answers.samples),
+            on="sample_code",
+            how="left",
+            maintain_order="left",
+        )
+        .with_columns(
+            doubts=_joined(
+                pl.when(pl.col("verdict") == UNKNOWN).then(pl.lit(UNLIKE_ANY)).otherwise("doubts"),
+                pl.when(pl.col("refused_spectra") > pl.col("spectra")).then(pl.lit(MOSTLY_REFUSED)),
+            )
+        )
+        .with_columns(flags=_joined(pl.col("flags"), pl.col("doubts")))
+    )
+    # A spectrum is no surer than its sample.
+    of_sample = verdicts.select("sample_code", "verdict", "doubts")
+    spectra = spectra.join(of_sample, on="sample_code", maintain_order="left").with_columns(
+        flags=_joined(
+            pl.col("flags"),
+            pl.when(pl.col("predicted").is_not_null()).then("doubts"),
+            pl.when(pl.col("predicted") != pl.col("verdict")).then(pl.lit(OUTVOTED)),
+        )
+    )
+    if bacteria_id.are_isolates(answers.classes):
+        treatment = pl.col("verdict").replace_strict(bacteria_id.TREATMENTS, default=None)
+        verdicts = verdicts.with_columns(treatment_research_only=treatment)
+
+    def finished(table: pl.DataFrame, answer: str, is_refused: pl.Expr) -> pl.DataFrame:
+        status = (
+            pl.when(pl.col(answer).is_null())
+            .then(pl.when(is_refused).then(pl.lit("refused")))
+            .when(pl.col("flags") != "")
+            .then(pl.lit("review"))
+            .otherwise(pl.lit("ok"))
+        )
+        table = table.with_columns(status=status, model=pl.lit(model), held_out=held_out)
+        return table.with_columns(pl.col(pl.String).replace("", None)).fill_nan(None)
+
+    return Results(
+        finished(spectra, "predicted", ~USABLE),
+        finished(verdicts, "verdict", pl.col("refused_spectra") > 0),
+        rejected,
+    )
 
 
-def _spread(values: Array, places: IntArray, count: int) -> Array:
-    numbers = values.dtype.kind == "f"
-    spread = np.full(count, np.nan) if numbers else np.full(count, "", dtype=object)
-    spread[places] = values
-    return spread
+def _frame(columns: dict[str, Array], **key: IntArray) -> pl.DataFrame:
+    series = [
+        pl.Series(name, values.tolist(), pl.String)
+        if values.dtype == object
+        else pl.Series(name, values)
+        for name, values in columns.items()
+    ]
+    return pl.DataFrame(series + [pl.Series(n, np.asarray(v, np.uint32)) for n, v in key.items()])
 
 
-def _sample_flags(spectra: Columns, verdicts: Columns) -> Array:
-    flags: list[dict[str, None]] = [{} for _ in verdicts["sample"]]
-    pairs = zip(spectra["sample_code"].tolist(), spectra["flags"], strict=True)
-    for sample, text in dict.fromkeys(pairs):
-        flags[sample] |= dict.fromkeys(filter(None, text.split("; ")))
-    doubts = {
-        "split vote": verdicts.get("vote_share", np.empty(0)) < CLEAR_VOTE_SHARE,
-        "most spectra refused": verdicts["refused_spectra"] > verdicts["spectra"],
-    }
-    for flag, applies in doubts.items():
-        for sample in np.flatnonzero(applies):
-            flags[sample][flag] = None
-    return np.array(["; ".join(each) for each in flags], dtype=object)
+def _joined(*flags: pl.Expr) -> pl.Expr:
+    stated = (pl.when(each != "").then(each) for each in flags)
+    return pl.concat_str(*stated, separator="; ", ignore_nulls=True)

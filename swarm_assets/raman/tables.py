@@ -6,7 +6,9 @@ from swarm_assets.store.database import Column, Table
 _DATASET = Column("dataset", "VARCHAR", "The folder of spectra, by its name in datasets/.")
 _FILE = Column("file", "VARCHAR", "Path within the data set.")
 _SPECTRUM = Column("spectrum", "INTEGER", "Place in the file, from 0.")
-_SAMPLE = Column("sample", "VARCHAR", "The sheet's sample, or else the file.")
+_SAMPLE = Column(
+    "sample", "VARCHAR", "The stated sample; or else the file, or its rows of one label and group."
+)
 _LABEL = Column("label", "VARCHAR", "The stated class, if any.")
 _GROUP = Column("group", "VARCHAR", "The independent culture, patient or day, if stated.")
 _REFUSED = Column("refused", "VARCHAR", "Why the spectrum was not used; null if it was.")
@@ -96,10 +98,18 @@ SCORES = Table(
     [
         *_SCORED,
         Column("split_by", "VARCHAR", "What was kept whole: group, sample or spectrum."),
+        Column("grouped_by", "VARCHAR", "Where the groups came from."),
         Column("accuracy", "DOUBLE", "Share of held-out spectra, 0 to 1, matched rightly."),
         Column("accuracy_low", "DOUBLE", "Its 95% interval, from resampling whole samples."),
         Column("accuracy_high", "DOUBLE", "The upper end of that interval."),
         Column("spectra", "INTEGER", "Held-out spectra."),
+        Column("accuracy_with_refused", "DOUBLE", "The same, with refused spectra as wrong."),
+        Column("balanced_accuracy", "DOUBLE", "Mean recall of the classes, 0 to 1."),
+        Column("chance", "DOUBLE", "Accuracy, 0 to 1, of always naming the largest class."),
+        Column("beats_chance", "BOOLEAN", "Balanced accuracy is above guessing (one-sided 5%)."),
+        Column("positive_label", "VARCHAR", "Of two classes, the one that sensitivity is of."),
+        Column("sensitivity", "DOUBLE", "Recall, 0 to 1, of positive_label."),
+        Column("specificity", "DOUBLE", "Recall, 0 to 1, of the other class."),
         Column("sample_accuracy", "DOUBLE", "Share of samples, 0 to 1, whose vote is right."),
         Column("sample_accuracy_low", "DOUBLE", "Its 95% Wilson interval."),
         Column("sample_accuracy_high", "DOUBLE", "The upper end of that interval."),
@@ -113,6 +123,7 @@ SCORES = Table(
         Column("parameters", "BIGINT", "Stored numbers of one network or classifier."),
         Column("macs", "BIGINT", "A network's multiply-accumulates for one spectrum."),
         Column("note", "VARCHAR", "What the figure can be trusted for."),
+        Column("warning", "VARCHAR", "That it is at chance, or that the class is confounded."),
     ],
 )
 CLASS_SCORES = Table(

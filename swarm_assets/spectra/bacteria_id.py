@@ -35,5 +35,6 @@ def spectra_file(subset: str) -> str:
     return f"X_{subset}.npy"
 
 
-def is_layout(files: Collection[str]) -> bool:
-    return all(spectra_file(subset) in files for subset in SUBSETS)
+def are_isolates(classes: Collection[str]) -> bool:
+    """Only a model of all 30 has treatment groups: another lab's "P. mirabilis" is not theirs."""
+    return set(classes) == set(ISOLATES)

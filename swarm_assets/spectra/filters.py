@@ -9,8 +9,14 @@ from swarm_assets.arrays import Array, FloatArray
 
 BASELINE_DEGREE = 5
 BASELINE_ROUNDS = 15
+ASLS_REACH_CM1 = 50.0
+ASLS_ASYMMETRY = 0.01
+_ASLS_STEP_CM1 = 15.0
+_ASLS_ROUNDS = 6
 SPIKE_HEIGHT_SD = 6
 SPIKE_SHARPNESS = 3.5
+# The largest second difference that white noise usually makes in nine points.
+NOISE_BEND_SD = 6
 
 
 def blur(values: FloatArray, sd_points: float) -> Array:
@@ -34,14 +40,16 @@ def noise_sd(values: FloatArray) -> FloatArray:
     return bends[:, middle] * np.float32(1.4826 / 6**0.5)
 
 
-def despike(values: FloatArray) -> FloatArray:
+def despike(values: FloatArray, *, spare_crowded: bool = True) -> FloatArray:
     """Cosmic rays replaced by the five-point median; every other point is left exactly as it was.
 
     A ray rises far above the noise in one or two points, with no shoulders. A band lifts its
-    neighbours too, as long as it is over two points wide at half its height.
+    neighbours too, as long as it is over two points wide at half its height. Beside a taller band
+    that lift is hidden, so with `spare_crowded` a ray must also leave a smooth line when it goes.
     """
     padded = np.pad(values, ((0, 0), (4, 4)), mode="reflect")
-    least = SPIKE_HEIGHT_SD * noise_sd(values)
+    noise = noise_sd(values)
+    least = SPIKE_HEIGHT_SD * noise
     # Only the few points that stand above those two to each side are worth a closer look.
     rows, points = np.nonzero(2 * values - padded[:, 2:-6] - padded[:, 6:-2] > least[:, None] * 1.5)
     around = padded[rows[:, None], points[:, None] + np.arange(9)]
@@ -50,8 +58,14 @@ def despike(values: FloatArray) -> FloatArray:
     median = np.median(level[:, 2:7], axis=1)
     shoulders = median - level[:, [0, 1, 7, 8]].mean(axis=1)
     is_ray = level[:, 4] - median > np.maximum(least[rows], SPIKE_SHARPNESS * shoulders)
+    rows, points = rows[is_ray], points[is_ray]
     cleaned = values.copy()
-    cleaned[rows[is_ray], points[is_ray]] = median[is_ray]
+    cleaned[rows, points] = median[is_ray]
+    if spare_crowded:
+        left = cleaned[rows[:, None], np.clip(points[:, None] + range(-4, 5), 0, len(values.T) - 1)]
+        roughness = np.abs(np.diff(left, 2)).max(axis=1) - NOISE_BEND_SD * noise[rows]
+        is_band = (values - cleaned)[rows, points] < SPIKE_SHARPNESS * roughness
+        cleaned[rows[is_band], points[is_band]] = values[rows[is_band], points[is_band]]
     return cleaned
 
 
@@ -82,6 +96,25 @@ def baseline(values: FloatArray, wavenumbers: FloatArray) -> FloatArray:
         np.matmul(clipped @ basis, basis.T, out=fitted)
         np.minimum(clipped, fitted, out=clipped)
     return fitted
+
+
+def flexible_baseline(values: FloatArray, wavenumbers: FloatArray) -> FloatArray:
+    """Asymmetric least squares (Eilers and Boelens), which follows a background's humps too."""
+    from scipy.linalg import solveh_banded
+
+    # It is smooth, so it is found on a coarse axis, and for all spectra in one banded system.
+    points = int(np.clip(np.ptp(wavenumbers) / _ASLS_STEP_CM1, 8, len(wavenumbers)))
+    coarse = np.linspace(wavenumbers[0], wavenumbers[-1], points)
+    heights = resample(values, wavenumbers, coarse).ravel().astype(float)
+    bends = np.diff(np.eye(points), 2, axis=0)
+    penalty = (ASLS_REACH_CM1 / _ASLS_STEP_CM1) ** 4 * bends.T @ bends
+    bands = np.tile([np.pad(np.diag(penalty, k), (0, k)) for k in range(3)], len(values))
+    weights = np.ones(len(heights))
+    for _ in range(_ASLS_ROUNDS):
+        system = np.vstack([bands[0] + weights, bands[1:]])
+        fitted = solveh_banded(system, weights * heights, lower=True, check_finite=False)
+        weights = np.where(heights > fitted, ASLS_ASYMMETRY, 1 - ASLS_ASYMMETRY)
+    return resample(fitted.reshape(-1, points).astype(np.float32), coarse, wavenumbers)
 
 
 def resample(values: FloatArray, source: FloatArray, target: FloatArray) -> FloatArray:

@@ -1,5 +1,7 @@
 """Which files hold spectra, by their names alone."""
 
+import re
+
 AXIS_FILE = "wavenumbers.npy"
 
 _FORMATS = {
@@ -7,6 +9,7 @@ _FORMATS = {
     "spc": "SPC",
     "mat": "MATLAB",
     "npy": "NumPy",
+    "npz": "NumPy",
     **dict.fromkeys(("txt", "csv", "tsv", "asc", "dat", "dpt", "prn"), "text"),
     **dict.fromkeys(("jdx", "dx", "jcamp", "jcm"), "JCAMP-DX"),
 }
@@ -20,7 +23,13 @@ def format_of(name: str) -> str | None:
     return "OPUS" if stem and extension.isdigit() else _FORMATS.get(extension)
 
 
+def is_axis_file(name: str) -> bool:
+    named = re.match(r"(?i)(?:(?:x.?)?axis|wave.?numbers?|raman.?shifts?)\.\w+$", name)
+    return bool(named and format_of(name))
+
+
 def holds_spectra(name: str) -> bool:
-    """False also for the axis and label arrays that lie beside `.npy` spectra."""
+    """False also for the axis and the label arrays that lie beside bare spectra."""
     kind = format_of(name)
-    return kind is not None and not (kind == "NumPy" and name.startswith(("y_", AXIS_FILE)))
+    is_labels = kind == "NumPy" and name.startswith(("y_", "y."))
+    return kind is not None and not is_labels and not is_axis_file(name)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ MIN_MODEL_POINTS = 32
 MAX_MODEL_POINTS = 1024
 # Few enough to stay in the processor's cache.
 SPECTRA_AT_ONCE = 256
+_RARE_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,8 @@ class Preprocessing:
 
     `preprocessed` says that the training spectra came finished, and `came_normalised` that they
     came scaled, finished or not. `needs_bare_array` marks a network whose axis is not known: it
-    takes the columns of its own data set's arrays in their stored order.
+    takes the columns of its own data set's arrays in their stored order. `least_humps` is for
+    `quality.is_substrate` and `spare_crowded` for `filters.despike`; format 1 had neither.
     """
 
     wavenumbers: FloatArray
@@ -66,6 +69,12 @@ class Preprocessing:
     preprocessed: bool = False
     came_normalised: bool = False
     needs_bare_array: bool = False
+    least_humps: float | None = None
+    spare_crowded: bool = False
+
+    def settings(self) -> dict[str, Any]:
+        """All but the axis, as plain values."""
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
     def is_finished(self, spectra: Spectra) -> bool:
         """Whether these spectra must be spared a second treatment."""
@@ -92,8 +101,13 @@ class Preprocessing:
         if fault:
             raise UnreadableSpectra(fault)
 
-    def apply(self, spectra: Spectra, *, finished: bool | None = None) -> tuple[Prepared, Array]:
-        """The usable spectra, and for every spectrum the reason it was refused ("" if none)."""
+    def apply(
+        self, spectra: Spectra, *, finished: bool | None = None, screen: bool = True
+    ) -> tuple[Prepared, Array]:
+        """The usable spectra, and for every spectrum the reason it was refused ("" if none).
+
+        Without `screen`, none is refused.
+        """
         self.check(spectra)
         finished = self.is_finished(spectra) if finished is None else finished
         axis, values = spectra.wavenumbers, spectra.intensities
@@ -110,40 +124,48 @@ class Preprocessing:
         )
         # Bacteria-ID's arrays are very noisy by design, and its scores count every spectrum.
         curated = finished and spectra.bare_order != 0
-        parts = [self._treat(batch, axis[used], finished, scaling, curated) for batch in batches]
+        parts = []
+        for batch in batches:
+            batch, reasons = self._screen(batch, axis[used], finished, curated)
+            reasons = reasons if screen else np.full(len(batch), "", dtype=object)
+            parts.append(
+                (self._treat(batch[reasons == ""], axis[used], finished, scaling), reasons)
+            )
         return Prepared.join([part for part, _ in parts]), np.concatenate([r for _, r in parts])
 
-    def _treat(
-        self,
-        values: FloatArray,
-        axis: FloatArray,
-        finished: bool,
-        scaling: str | None,
-        curated: bool,
-    ) -> tuple[Prepared, Array]:
+    def _screen(
+        self, values: FloatArray, axis: FloatArray, finished: bool, curated: bool
+    ) -> tuple[FloatArray, Array]:
+        """The spectra despiked, and the reason to refuse each."""
         reasons = np.full(len(values), "", dtype=object)
         # Values too large to square are as good as missing.
         missing = ~(np.abs(values).max(axis=1) < 1e15)
         values = np.where(missing[:, None], np.float32(0), values)
         saturated = quality.is_saturated(values)
         if not finished:
-            values = filters.despike(values)
+            values = filters.despike(values, spare_crowded=self.spare_crowded)
+        if not curated and self.least_humps:
+            reasons[quality.is_substrate(values, axis, self.least_humps)] = quality.SUBSTRATE
         if not curated:
             reasons[quality.is_noise(values, axis)] = quality.NOISE
         reasons[saturated] = quality.SATURATED
         reasons[quality.is_flat(values)] = quality.FLAT
         reasons[missing] = quality.MISSING
-        values = values[reasons == ""]
+        return values, reasons
+
+    def _treat(
+        self, values: FloatArray, axis: FloatArray, finished: bool, scaling: str | None
+    ) -> Prepared:
         if not len(values):
             nothing = np.empty((0, len(self.wavenumbers)), np.float32)
-            return Prepared(self.wavenumbers, nothing, nothing, nothing), reasons
+            return Prepared(self.wavenumbers, nothing, nothing, nothing)
         cleaned = filters.resample(values, axis, self.wavenumbers)
         if finished:
             scaled = normalise(cleaned, scaling) if scaling else cleaned
-            return Prepared(self.wavenumbers, scaled, scaled, scaled), reasons
+            return Prepared(self.wavenumbers, scaled, scaled, scaled)
         corrected = cleaned - filters.baseline(cleaned, self.wavenumbers)
         smoothed = normalise(filters.moving_average(corrected), scaling or "area")
-        return Prepared(self.wavenumbers, cleaned, corrected, smoothed), reasons
+        return Prepared(self.wavenumbers, cleaned, corrected, smoothed)
 
 
 def choose_preprocessing(
@@ -179,4 +201,25 @@ def choose_preprocessing(
             f" {MIN_MODEL_POINTS}. State another with --range LOW HIGH."
         )
     axis = axis[:: -(-len(axis) // MAX_MODEL_POINTS)]
-    return Preprocessing(axis, scaling if preprocessed else "area", preprocessed, bool(scaling))
+    return Preprocessing(
+        axis,
+        scaling if preprocessed else "area",
+        preprocessed,
+        came_normalised=bool(scaling),
+        least_humps=_least_humps([files[i] for i in fitting.tolist()], low, high),
+        spare_crowded=True,
+    )
+
+
+def _least_humps(files: Sequence[Spectra], low: float, high: float) -> float:
+    """Faint humps without bands are substrate, unless that is how the library's samples look."""
+    shares, counts = [], []
+    for file in files[:: -(-len(files) // 200)]:
+        used = (file.wavenumbers >= low) & (file.wavenumbers <= high)
+        values = file.intensities[:: -(-len(file) // 64), used]
+        values = filters.despike(np.where(np.abs(values) < 1e15, values, np.float32(0)))
+        bare = quality.is_substrate(values, file.wavenumbers[used], quality.FAINT_HUMPS)
+        shares.append(bare.mean())
+        counts.append(len(file))
+    is_rare = np.average(shares, weights=counts) < _RARE_SHARE
+    return quality.FAINT_HUMPS if is_rare else quality.STRONG_HUMPS

@@ -15,10 +15,16 @@ MISSING = "missing values in the model's range"
 FLAT = "flat in the model's range"
 SATURATED = "saturated in the model's range"
 NOISE = "only noise in the model's range"
+SUBSTRATE = "broad humps and no band, as from bare glass"
+REASONS = (MISSING, FLAT, SATURATED, NOISE, SUBSTRATE)
 
 # A day's recalibration moves the ends of an axis by less than this.
 END_TOLERANCE_CM1 = 8.0
 PLATEAU_POINTS = 3
+# Humps against the noise. On strong ones any sample's bands would show; faint ones may hide them.
+FAINT_HUMPS, STRONG_HUMPS = 2.0, 10.0
+_BAND_SD_CM1 = 6.0
+_CH_STRETCH_CM1 = 2930.0
 _SMOOTHING_POINTS = 2.0
 # The share of white noise's variance that this smoothing leaves.
 _NOISE_LEFT = 1 / (2 * np.sqrt(np.pi) * _SMOOTHING_POINTS)
@@ -66,3 +72,31 @@ def is_noise(values: FloatArray, wavenumbers: FloatArray) -> BoolArray:
     # Chance matters more in a short spectrum.
     allowance = 1.5 + 25 / np.sqrt(len(wavenumbers))
     return left**2 <= allowance * _NOISE_LEFT * noise_sd(values) ** 2
+
+
+def is_substrate(values: FloatArray, wavenumbers: FloatArray, least_humps: float) -> BoolArray:
+    """Humps of `least_humps` times the noise, with no narrow band and no C–H stretch on them."""
+    noise = noise_sd(values)
+    values = detrend(values, wavenumbers, BASELINE_DEGREE)
+    width = max(_BAND_SD_CM1 / float(np.median(np.diff(wavenumbers))), 1.0)
+    edge = int(10 * width)
+    if len(wavenumbers) < 4 * edge:
+        return np.zeros(len(values), bool)
+
+    def narrow(rows: FloatArray) -> FloatArray:
+        """Twice less its surroundings, which leaves next to nothing of a hump."""
+        rows = blur(rows, width)
+        for _ in range(2):
+            rows = rows - blur(rows, 1.5 * width)
+        return rows[:, edge:-edge]
+
+    impulse = np.eye(1, 4 * edge, 2 * edge, dtype=np.float32)
+    chance = noise * np.linalg.norm(narrow(impulse))
+    bands, humps = narrow(values), root_mean_square(blur(values, 3 * width))
+    bare = (humps > least_humps * noise) & (root_mean_square(bands) < 1.2 * chance + 0.002 * humps)
+    bare &= np.abs(bands).max(axis=1) < 4 * chance + 0.01 * humps
+    places = np.searchsorted(wavenumbers, _CH_STRETCH_CM1 + np.array([-150, 0, 150]))
+    if 0 < places[0] < places[2] < len(wavenumbers):
+        before, top, after = blur(values, 2 * width)[:, places].T
+        bare &= top - (before + after) / 2 < 2 * noise
+    return bare

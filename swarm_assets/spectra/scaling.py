@@ -23,7 +23,9 @@ MAX_NORMALISED = 100
 
 def normalise(values: FloatArray, scaling: str = "area") -> FloatArray:
     offset, divisor = _SCALINGS[scaling](values)
-    return (values - np.reshape(np.float32(offset), (-1, 1))) / divisor[:, None]
+    return (values - np.reshape(np.float32(offset), (-1, 1))) / np.where(divisor, divisor, 1)[
+        :, None
+    ]
 
 
 def scaling_of(values: FloatArray) -> str | None:

@@ -12,12 +12,17 @@ BOOTSTRAP_ROUNDS = 2000
 
 @dataclass(frozen=True)
 class Score:
-    """Intervals are 95% and over samples, since the spectra of one sample are not independent."""
+    """Intervals are 95% and over samples, since the spectra of one sample are not independent.
+
+    `chance` is the accuracy of always naming the largest class.
+    """
 
     accuracy: float
     accuracy_low: float
     accuracy_high: float
     spectra: int
+    balanced_accuracy: float
+    chance: float
     sample_accuracy: float
     sample_accuracy_low: float
     sample_accuracy_high: float
@@ -32,7 +37,7 @@ def votes(probabilities: FloatArray, samples: IntArray) -> tuple[FloatArray, Int
 
     `samples` counts from 0. Mean probability breaks ties.
     """
-    tally = np.zeros((2, samples.max() + 1, probabilities.shape[1]))
+    tally = np.zeros((2, samples.max(initial=-1) + 1, probabilities.shape[1]))
     np.add.at(tally[0], (samples, probabilities.argmax(axis=1)), 1)
     np.add.at(tally[1], samples, probabilities)
     shares = tally[0] / np.maximum(tally[0].sum(axis=1, keepdims=True), 1)
@@ -52,6 +57,8 @@ def score(probabilities: FloatArray, labels: IntArray, samples: IntArray) -> Sco
         float(right.mean()),
         *interval_over_samples(right, samples),
         len(right),
+        float(np.mean([right[labels == c].mean() for c in np.unique(labels)])),
+        float(np.bincount(labels).max() / len(labels)),
         count / total,
         *wilson_interval(count, total),
         count,
@@ -59,6 +66,20 @@ def score(probabilities: FloatArray, labels: IntArray, samples: IntArray) -> Sco
         float(np.mean(areas)),
         calibration_error(probabilities.max(axis=1), right),
     )
+
+
+def beats_chance(right: BoolArray, labels: IntArray, cultures: IntArray) -> bool:
+    """Whether balanced accuracy is above that of guessing, at the one-sided 5% level.
+
+    It is a sign-flip test over `cultures`, whose spectra tend to be right or wrong together.
+    """
+    labels, cultures = codes(labels), codes(labels, cultures)
+    sizes = np.bincount(labels)
+    chance, weights = 1 / len(sizes), 1 / (len(sizes) * sizes[labels])
+    gains = np.bincount(cultures, weights * (right - chance))
+    # Never surer than if every spectrum were a culture of its own.
+    variance = max(np.sum(gains**2), chance * (1 - chance) * np.sum(weights**2))
+    return bool(gains.sum() > 1.645 * np.sqrt(variance))
 
 
 def interval_over_samples(right: BoolArray, samples: IntArray) -> tuple[float, float]:

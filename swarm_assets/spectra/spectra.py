@@ -1,7 +1,7 @@
 """The spectra of one file, on one ascending axis of Raman shifts."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,6 +12,8 @@ MIN_POINTS = 8
 MAX_POINTS = 65_536
 MAX_SHIFT_CM1 = 9_000
 MIN_REACH_CM1 = 50
+# Where the parts of a stitched scan meet, a few shifts come twice. Those are averaged.
+_STITCHED_SHARE = 0.02
 
 
 class UnreadableSpectra(UserError):
@@ -30,7 +32,8 @@ class Spectra:
 
     `names`, `laser_nm` and `instrument` are empty where the file does not say. `bare_order` is set
     only for a bare array with its axis in another file: 1 if it was stored ascending, else -1.
-    `axis_fault` says why an axis that can be listed must not be classified on.
+    `axis_fault` says why an axis that can be listed must not be classified on. `columns` holds
+    what a table says of each spectrum, by heading; `notes`, what was converted or passed over.
     """
 
     wavenumbers: FloatArray
@@ -40,19 +43,20 @@ class Spectra:
     instrument: str = ""
     bare_order: int = 0
     axis_fault: str = ""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    notes: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.intensities)
 
 
-def on_ascending_axis(
-    axis: Array,
-    values: Array,
-    *,
-    names: Sequence[str] = (),
-    laser_nm: float | None = None,
-    instrument: str = "",
-) -> Spectra:
+def is_ordered(values: Array) -> bool:
+    """Whether there are enough numbers for an axis, and they run one way."""
+    steps = np.diff(values[np.isfinite(values)])
+    return len(steps) >= MIN_POINTS - 1 and bool((steps > 0).all() or (steps < 0).all())
+
+
+def on_ascending_axis(axis: Array, values: Array) -> Spectra:
     """`values`, as a file stores them along `axis`, sorted and without their empty ends."""
     axis = np.asarray(axis, dtype=np.float64).ravel()
     if len(axis) > MAX_POINTS:
@@ -73,13 +77,13 @@ def on_ascending_axis(
     repeats = np.flatnonzero(np.diff(axis) == 0)
     if len(repeats):
         differs = (values[:, repeats] != values[:, repeats + 1]).any(axis=0)
-        if differs.any():
+        if differs.mean() * len(repeats) > _STITCHED_SHARE * len(axis):
             raise UnreadableSpectra(
                 f"the axis has {axis[repeats[differs][0]]:g} twice, with different intensities."
                 " Export it again, with more decimals."
             )
-        axis, values = np.delete(axis, repeats), np.delete(values, repeats, axis=1)
+        axis, starts, counts = np.unique(axis, return_index=True, return_counts=True)
+        values = np.add.reduceat(values, starts, axis=1) / counts.astype(np.float32)
     if axis[-1] > MAX_SHIFT_CM1 or np.abs(axis).max() < MIN_REACH_CM1:
         raise not_raman(f"from {axis[0]:g} to {axis[-1]:g}")
-    laser_nm = round(float(laser_nm), 2) if laser_nm and 150 < laser_nm < 2000 else None
-    return Spectra(axis, values, names, laser_nm, instrument)
+    return Spectra(axis, values)

@@ -32,6 +32,10 @@ class Design:
             return self.groups
         return np.arange(len(self)) if kind == "spectrum" else self.samples
 
+    def cultures(self) -> IntArray:
+        """From 0, the spectra of one class that were grown and measured together."""
+        return codes(self.labels, self.units("group"))
+
     def lone_classes(self, kind: str) -> IntArray:
         """The classes that lie in one unit, and so cannot be both learnt and left out."""
         pairs = np.unique(np.column_stack([self.labels, self.units(kind)]), axis=0)
@@ -40,6 +44,25 @@ class Design:
     def strictest_unit(self) -> str:
         kinds = ("sample",) if self.groups is None else ("group", "sample")
         return next((kind for kind in kinds if not len(self.lone_classes(kind))), "spectrum")
+
+
+def blocks(labels: IntArray, count: int) -> IntArray:
+    """Each class cut into runs. Spectra are stored as measured, so neighbours are most alike."""
+    block = np.empty(len(labels), int)
+    for label in np.unique(labels):
+        size = np.sum(labels == label)
+        block[labels == label] = np.arange(size) * count // size
+    return block
+
+
+def balanced_sample(labels: IntArray, most: int) -> IntArray:
+    """Every row, or if there are more than `most`, an equal share of each class."""
+    if len(labels) <= most:
+        return np.arange(len(labels))
+    rng = np.random.default_rng(0)
+    share = max(most // (labels.max() + 1), 1)
+    members = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    return np.concatenate([rng.permutation(rows)[:share] for rows in members])
 
 
 def codes(*columns: Array) -> IntArray:

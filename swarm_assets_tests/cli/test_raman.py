@@ -13,11 +13,11 @@ import pytest
 from swarm_assets.cli.raman import run_example
 from swarm_assets.defs.raman.sensor import new_spectra
 from swarm_assets.defs.resources import Data
-from swarm_assets.defs.running import open_instance, run_job
+from swarm_assets.defs.running import metadata_of, open_instance, run_job
 from swarm_assets.models.raman import recipes
-from swarm_assets.raman import reporting as training
-from swarm_assets.raman import tables
-from swarm_assets.raman.datasets import readable_datasets
+from swarm_assets.models.raman.trust import AT_CHANCE, NO_GROUPS
+from swarm_assets.raman import tables, training
+from swarm_assets.raman.datasets import Dataset
 from swarm_assets.spectra.simulate import (
     FINGERPRINT_CM1,
     draw_culture,
@@ -63,6 +63,8 @@ def verdicts(folder, dataset):
 def test_the_example_names_known_species_and_not_the_stranger(example):
     names = [*(f"simulated {letter}" for letter in "ABC"), "unknown"]
     assert list(verdicts(example, SAMPLES).values()) == names
+    statuses = [row["status"] for row in select(example, "sample_verdicts", dataset=SAMPLES)]
+    assert statuses == ["ok", "ok", "ok", "review"]
     with (example.reports / "raman" / SAMPLES / "verdicts.csv").open(encoding="utf-8-sig") as file:
         assert [row["verdict"] for row in csv.DictReader(file)] == names
 
@@ -120,13 +122,13 @@ def test_bad_files_cost_only_themselves_and_names_stay_text(lab, swarm, tmp_path
 
 def test_a_refused_command_is_not_remembered(lab, swarm, tmp_path):
     """A folder that counts as trained on is passed over by the sensor from then on."""
-    before = readable_datasets(lab)
+    before = Dataset.readable(lab)
     assert "label" in swarm(lab, "raman", "train", lab.spectra / SAMPLES, exit_code=1).output
     (tmp_path / "photos").mkdir()
     assert "no spectra" in swarm(lab, "raman", "train", tmp_path / "photos", exit_code=1).output
     no_standard = lab.spectra / SAMPLES / "sample of A.csv"
     swarm(lab, "raman", "identify", lab.spectra / SAMPLES, "--standard", no_standard, exit_code=1)
-    assert readable_datasets(lab) == before
+    assert Dataset.readable(lab) == before
 
 
 def test_a_colleague_gets_the_same_answers_from_one_file(example, folder, swarm, tmp_path):
@@ -187,6 +189,89 @@ def test_a_bacteria_id_folder_gives_the_papers_three_tasks(lab, swarm, tmp_path)
     ]
     assert scores["treatment"]["accuracy"] >= scores["class"]["accuracy"] > 0.3
     assert scores["class"]["parameters"] == 400 * 30 + 46
+
+
+def test_no_button_trains_on_samples_or_moves_an_answer(lab):
+    for day in ("monday", "tuesday"):
+        write_new_samples(lab.spectra / SAMPLES / day, species=2)
+    before = select(lab, "sample_verdicts"), Catalogue(lab.mlflow).versions()
+    result = run_job(lab, "raman_train", partition=SAMPLES)
+    assert "is a folder to identify" in metadata_of(result, "raman_evaluation")["skipped"]
+    assert (select(lab, "sample_verdicts"), Catalogue(lab.mlflow).versions()) == before
+
+    # The first release listed libraries among the folders to identify.
+    held_out = select(lab, "sample_verdicts", held_out=True)
+    run_job(lab, "raman_identify", partition=LIBRARY)
+    assert select(lab, "sample_verdicts", held_out=True) == held_out
+
+    (lab.spectra / LIBRARY / "samples.csv").unlink()
+    result = run_job(lab, "raman_train", partition=LIBRARY)
+    assert "no spectrum has a label" in metadata_of(result, "preprocessed_spectra")["skipped"]
+    assert select(lab, "sample_verdicts", held_out=True) == held_out
+
+
+def test_each_asset_does_its_own_stage_and_keeps_its_version(lab, monkeypatch):
+    def versions(*assets):
+        result = run_job(lab, "raman_train", partition=LIBRARY, only=assets)
+        events = result.get_asset_materialization_events()
+        tags = (event.step_materialization_data.materialization.tags for event in events)
+        return [each["dagster/data_version"] for each in tags]
+
+    monkeypatch.setattr(recipes, "fit", None)
+    first = versions("spectral_libraries", "preprocessed_spectra")
+    assert versions("spectral_libraries", "preprocessed_spectra") == first
+    write_columns(
+        lab.spectra / LIBRARY / "simulated A day 1.csv", FINGERPRINT_CM1, draw_culture(0, 7, 20)
+    )
+    assert not set(versions("spectral_libraries", "preprocessed_spectra")) & set(first)
+    assert versions("raman_evaluation") == ["skipped"]
+
+
+@pytest.mark.parametrize(
+    ("species", "has_groups", "said", "doubt"),
+    [((0, 1), False, "Without groups", NO_GROUPS), ((0, 0), True, "cannot tell", AT_CHANCE)],
+)
+def test_an_untested_or_useless_model_gives_no_ok_and_no_antibiotic(
+    lab, swarm, tmp_path, species, has_groups, said, doubt
+):
+    rows = [["diagnosis", "patient" if has_groups else "note", *FINGERPRINT_CM1[::4]]]
+    for day in range(4):
+        for place, label in enumerate(("control", "P. mirabilis")):
+            cells = draw_culture(species[place], 2 * day + place, 6, FINGERPRINT_CM1[::4])
+            rows += [[label, f"p{2 * day + place}", *cell] for cell in cells]
+    (table := tmp_path / "table.csv").write_text("\n".join(",".join(map(str, r)) for r in rows))
+    output = swarm(lab, "raman", "train", table, "--recipe", "lda", "--compare", "none").output
+    assert said in output and "For P. mirabilis: sensitivity" in output
+    new = draw_culture(species[1], 50, 6)
+    write_columns(tmp_path / "new.csv", FINGERPRINT_CM1, new)
+    swarm(lab, "raman", "identify", tmp_path / "new.csv")
+    (row,) = select(lab, "sample_verdicts", dataset="new.csv")
+    assert (row["status"], row["treatment_research_only"]) == ("review", None)
+    assert doubt in row["flags"] or row["verdict"] == "unknown"
+    assert not select(lab, "spectrum_predictions", dataset="table.csv", status="ok")
+
+
+def test_inspect_says_what_was_read_and_changes_no_setting(folder, swarm, tmp_path):
+    source = tmp_path / "set"
+    for kind, name in enumerate(("A&B", "C")):
+        (source / name).mkdir(parents=True)
+        for day in (1, 2):
+            np.save(source / name / f"day {day}.npy", draw_culture(kind, day, 4))
+    (source / "scan.wip").write_bytes(b"?")
+    (source / "broken.spc").write_bytes(b"?")
+    output = swarm(folder, "raman", "inspect", source, "--axis", 500, 1800).output
+    assert re.search(r"A&B/day 2.npy +4 +0 +400 +500 to 1800 +A&B +day 2", output)
+    assert "broken.spc: it is cut short" in output and "scan.wip" in output
+    page = (folder.reports / "raman" / "set" / "inspection.html").read_text("utf-8")
+    assert page.count("<img") == 2 and "A&amp;B" in page
+    assert not Dataset.ids(folder)
+
+
+def test_a_person_s_files_among_the_reports_outlast_a_run_and_forgetting(lab, swarm):
+    reports = lab.reports / "raman" / SAMPLES
+    (reports / "verdicts.csv").write_text("checked by me")
+    swarm(lab, "raman", "forget", SAMPLES)
+    assert [path.read_text() for path in reports.iterdir()] == ["checked by me"]
 
 
 def test_the_sensor_identifies_a_dropped_folder_once_it_has_settled(lab):

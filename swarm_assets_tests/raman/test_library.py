@@ -2,10 +2,14 @@ import shutil
 
 import numpy as np
 import pytest
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 from swarm_assets.errors import UserError
+from swarm_assets.raman import RamanClassifier, read_folder
 from swarm_assets.raman import library as libraries
-from swarm_assets.raman.datasets import load_dataset, register_dataset, settings_path
+from swarm_assets.raman.confounds import find_confounds
+from swarm_assets.raman.datasets import Dataset, dataset_of, register_dataset
 from swarm_assets.raman.inventory import take_inventory
 from swarm_assets.spectra.simulate import (
     FINGERPRINT_CM1,
@@ -21,8 +25,12 @@ def source(tmp_path):
     return tmp_path / "library"
 
 
-def load(folder, source):
-    return libraries.load_library(folder, register_dataset(folder, source))
+def load(folder, source, **settings):
+    library = libraries.read_library(
+        take_inventory(folder, dataset_of(folder, source).changed(**settings))
+    )
+    libraries.require_trainable(library, source)
+    return library
 
 
 def test_a_sheet_as_people_type_it_gives_the_clean_design(folder, source):
@@ -40,16 +48,63 @@ def test_a_sheet_as_people_type_it_gives_the_clean_design(folder, source):
     assert "lost.csv" in typed.notes[0]
 
 
-def test_subfolders_give_labels_and_groups(folder, tmp_path):
+def test_a_spectrum_exported_again_into_another_file_is_used_once(folder, source):
+    again = 2.5 * draw_culture(0, 0, 4)[1:3].round()
     write_columns(
-        tmp_path / "set" / "E. coli" / "Monday" / "1.csv", FINGERPRINT_CM1, draw_culture(0, 0, 1)
+        source / "simulated A day 2.csv", FINGERPRINT_CM1, np.vstack([draw_culture(0, 1, 4), again])
     )
-    (member,) = take_inventory(folder, register_dataset(folder, tmp_path / "set")).members
-    assert (member.label, member.group, member.sample) == (
-        "E. coli",
-        "Monday",
-        "E. coli/Monday/1.csv",
+    library = load(folder, source)
+    assert len(library.design) == 16
+    assert library.messages()[-1] == (
+        "simulated A day 2.csv: 2 spectra: a copy of a spectrum in simulated A day 1.csv."
     )
+
+
+@pytest.mark.parametrize("by_class", [True, False])
+def test_an_axis_that_gives_the_class_away_is_named(folder, source, by_class):
+    for kind, letter in enumerate("AB"):
+        for day in (0, 1):
+            axis = FINGERPRINT_CM1 + (kind if by_class else day) / 2
+            path = source / f"simulated {letter} day {day + 1}.csv"
+            write_columns(path, axis, draw_culture(kind, day, 4))
+    said = " ".join(find_confounds(load(folder, source).usable))
+    assert ("axis alone gives the class of 4 of 4 groups" in said) == by_class == bool(said)
+
+
+def test_one_call_reads_a_folder_and_the_default_model_cross_validates(tmp_path):
+    write_library(tmp_path, species=2, count=6, wavenumbers=FINGERPRINT_CM1[::2])
+    read = read_folder(tmp_path)
+    assert read.intensities.shape == (36, 200) and set(read.groups) == {"day 1", "day 2", "day 3"}
+    scores = cross_val_score(
+        RamanClassifier(read.wavenumbers),
+        read.intensities,
+        read.labels,
+        groups=read.groups,
+        cv=LeaveOneGroupOut(),
+        params={"groups": read.groups},
+    )
+    assert scores.mean() > 0.9
+
+
+def test_the_default_model_is_a_scikit_learn_estimator():
+    results = check_estimator(RamanClassifier(), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 50
+
+
+@pytest.mark.parametrize(
+    ("file", "settings", "shape", "classes"),
+    [
+        ("label_column.csv", {}, 178, 4),
+        ("label_columns_last.csv", {}, 120, 5),
+        ("label_columns_last.csv", {"label": "class"}, 120, 2),
+        ("no_axis.csv", {"axis": (600, 1800)}, 261, 2),
+    ],
+)
+def test_tables_train_as_their_authors_published_them(
+    folder, shared_data, file, settings, shape, classes
+):
+    library = load(folder, shared_data / "raman/other_labs/as_published" / file, **settings)
+    assert (len(library.index), len(library.classes)) == (shape, classes)
 
 
 def test_a_copy_under_another_group_cannot_leak(folder, source):
@@ -58,7 +113,7 @@ def test_a_copy_under_another_group_cannot_leak(folder, source):
         sheet.write("z.csv,simulated A,day 3\n")
     library = load(folder, source)
     assert len(library.design) == 16
-    assert "same spectra as simulated A day 1.csv" in library.roster.rejected["z.csv"]
+    assert "same spectra as simulated A day 1.csv" in library.rejected["z.csv"]
 
 
 def test_a_days_standard_corrects_that_days_axis(folder, source):
@@ -70,7 +125,7 @@ def test_a_days_standard_corrects_that_days_axis(folder, source):
     (source / "samples.csv").write_text("\n".join(rows), encoding="utf-8")
     library = load(folder, source)
     assert library.preprocessing.wavenumbers[0] == pytest.approx(496, abs=0.2)
-    assert not library.notes
+    assert not library.rejected
 
 
 @pytest.mark.parametrize(
@@ -95,7 +150,7 @@ def test_too_many_spectra_are_refused(folder, source, monkeypatch):
 
 
 def test_a_slip_in_the_settings_names_the_file_and_the_setting(folder, source):
-    path = settings_path(folder, register_dataset(folder, source).id)
+    path = Dataset.path(folder, register_dataset(folder, source).id)
     path.write_text(path.read_text(encoding="utf-8") + "recipe = 'magic'\n", encoding="utf-8")
     with pytest.raises(UserError, match=r"library\.toml: recipe.*blend"):
-        load_dataset(folder, "library")
+        Dataset.load(folder, "library")

@@ -4,6 +4,7 @@ import pytest
 from swarm_assets.spectra import filters, quality
 from swarm_assets.spectra.calibrate import BANDS_CM1, calibrate
 from swarm_assets.spectra.preprocess import choose_preprocessing
+from swarm_assets.spectra.read import read_spectra
 from swarm_assets.spectra.scaling import normalise
 from swarm_assets.spectra.simulate import FINGERPRINT_CM1 as AXIS
 from swarm_assets.spectra.simulate import Variety, draw_culture
@@ -26,6 +27,33 @@ def test_despiking_removes_rays_and_leaves_narrow_bands_exactly():
     cleaned = filters.despike(struck)
     assert np.flatnonzero(cleaned != struck).tolist() == [20, 250, 251, 399]
     assert np.abs(cleaned - clean).max() < 30
+
+
+def test_a_narrow_band_on_the_flank_of_a_tall_one_is_no_ray():
+    axis = np.arange(1400, 1800, 4.3)
+    for offset in np.linspace(0, 4.3, 9):
+        values = noisy(800 + bands(axis, np.array([1584, 1603]) + offset, 9, [900, 3000]), sd=2)
+        np.testing.assert_array_equal(filters.despike(values), values)
+
+
+def test_real_polystyrene_keeps_its_bands(shared_data):
+    (path,) = (shared_data.parent / "cases" / "spectra").glob("PST_*")
+    values = read_spectra(path).intensities
+    assert np.abs(filters.despike(values) / values - 1).max() < 0.02
+
+
+def test_bare_glass_is_refused_and_a_cell_on_it_is_not():
+    cells = draw_culture(0, 0, 20)
+    glass = 600 + 6000 * np.exp(-0.5 * ((AXIS - 1380) / 110) ** 2)
+    steps = choose_preprocessing([Spectra(AXIS, cells)])
+    assert set(steps.apply(Spectra(AXIS, noisy(glass, 60, 20)))[1]) == {quality.SUBSTRATE}
+    assert set(steps.apply(Spectra(AXIS, np.float32(cells + glass)))[1]) == {""}
+
+
+def test_the_flexible_baseline_follows_a_hump_and_not_the_bands():
+    hump = 3000 * np.exp(-0.5 * ((AXIS - 1200) / 400) ** 2)
+    values = noisy(hump + bands(AXIS, [780, 1004, 1450], width=12), sd=1)
+    assert np.abs(filters.flexible_baseline(values, AXIS) - hump).max() < 0.15 * 1000
 
 
 def test_the_baseline_passes_under_the_bands():

@@ -3,7 +3,14 @@ import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from swarm_assets.spectra.score import area, interval_over_samples, roc, score, wilson_interval
+from swarm_assets.spectra.score import (
+    area,
+    beats_chance,
+    interval_over_samples,
+    roc,
+    score,
+    wilson_interval,
+)
 from swarm_assets.spectra.split import deal_folds, left_out_masks, straddling
 
 
@@ -31,6 +38,20 @@ def test_the_interval_widens_when_errors_cluster_in_samples():
     scattered = interval_over_samples(np.arange(1000) % 10 > 0, samples)
     assert clustered == pytest.approx((0.7, 1.0))
     assert scattered == pytest.approx((0.88, 0.917), abs=0.002)
+
+
+def test_cultures_that_are_named_at_random_seldom_beat_chance():
+    rng = np.random.default_rng(0)
+    labels, cultures = np.repeat([0, 1, 2], 150), np.repeat(range(9), 50)
+    draws = [
+        beats_chance(rng.integers(3, size=9)[cultures] == labels, labels, cultures)
+        for _ in range(400)
+    ]
+    assert np.mean(draws) < 0.06
+    assert beats_chance(rng.random(450) < 0.6, labels, cultures)
+    assert not beats_chance(
+        np.repeat([True, False], [90, 10]), np.repeat([0, 1], [90, 10]), np.arange(100)
+    )
 
 
 def test_auc_and_wilson_agree_with_the_libraries():

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from swarm_assets.raman.datasets import trying_settings
+from swarm_assets.models.raman.names import DEFAULT_RECIPE
+from swarm_assets.raman.datasets import NothingToDo, trying_settings
 from swarm_assets.store.folder import DataFolder
 
 
@@ -25,8 +26,13 @@ def identify_folder(folder: DataFolder, source: Path, **settings: Any) -> Outcom
 
 
 def train_on_folder(folder: DataFolder, source: Path, **settings: Any) -> Outcome:
-    """Train on a labelled folder or table. The verdicts are held-out ones."""
-    return _run(folder, "raman_train", source, "raman_evaluation", settings)
+    """Train on a labelled folder or table, and make that the default. Its verdicts are held out."""
+    from swarm_assets.raman.registered import promote
+
+    settings = {"recipe": DEFAULT_RECIPE} | settings
+    outcome = _run(folder, "raman_train", source, "raman_evaluation", settings)
+    promote(folder, outcome.model)
+    return outcome
 
 
 def _run(
@@ -36,8 +42,12 @@ def _run(
     from swarm_assets.store.database import select
 
     with trying_settings(folder, source, **settings) as dataset:
-        reported = metadata_of(run_job(folder, job, partition=dataset.id), asset)
-    verdicts = select(folder, "sample_verdicts", dataset=dataset.id)
+        result = run_job(folder, job, partition=dataset.id)
+        for event in result.get_asset_materialization_events():
+            if reason := event.step_materialization_data.materialization.metadata.get("skipped"):
+                raise NothingToDo(reason.value)
+    reported = metadata_of(result, asset)
+    verdicts = select(folder, "sample_verdicts", dataset=dataset.id, held_out=job == "raman_train")
     return Outcome(
         dataset.id, reported["model"], Path(reported["page"]), reported["notes"], verdicts
     )

@@ -2,18 +2,12 @@
 
 import dagster as dg
 
-from swarm_assets.defs.raman.assets import datasets, identify_job
+from swarm_assets.defs.raman.identifying import identify_job
+from swarm_assets.defs.raman.steps import datasets, libraries
 from swarm_assets.defs.resources import Data
 from swarm_assets.defs.watching import SENSOR_INTERVAL_S, request_when_settled
 from swarm_assets.errors import UserError
-from swarm_assets.raman.datasets import (
-    TASK,
-    dataset_ids,
-    load_dataset,
-    published_path,
-    readable_datasets,
-    register_dataset,
-)
+from swarm_assets.raman.datasets import TASK, Dataset, published_path, register_dataset
 from swarm_assets.raman.inventory import fingerprint
 from swarm_assets.spectra.names import holds_spectra
 from swarm_assets.store.catalogue import Catalogue
@@ -28,11 +22,12 @@ from swarm_assets.store.listing import is_hidden
 def new_spectra(context: dg.SensorEvaluationContext, data: Data) -> dg.SensorResult:
     """Identifies a data set when its files have changed, and two looks in a row agree.
 
-    Each folder in `spectra/` is a data set. Those that were trained on are left alone.
+    Each folder in `spectra/` is a data set. Libraries are left alone: they are partitions of
+    the training assets.
     """
     folder = data.folder
     notes = []
-    taken = {dataset.source.resolve() for dataset in readable_datasets(folder)}
+    taken = {dataset.source.resolve() for dataset in Dataset.readable(folder)}
     for source in sorted(folder.spectra.glob("*")):
         try:
             wanted = not is_hidden(source.name) and (source.is_dir() or holds_spectra(source.name))
@@ -42,9 +37,7 @@ def new_spectra(context: dg.SensorEvaluationContext, data: Data) -> dg.SensorRes
             notes.append(str(error))
 
     def changed(dataset_id: str) -> str | None:
-        dataset = load_dataset(folder, dataset_id)
-        if dataset.recipe:
-            return None
+        dataset = Dataset.load(folder, dataset_id)
         now, mark = fingerprint(folder, dataset), published_path(folder, dataset_id)
         if mark.exists() and mark.read_text(encoding="ascii") == now:
             return None
@@ -53,6 +46,9 @@ def new_spectra(context: dg.SensorEvaluationContext, data: Data) -> dg.SensorRes
         return now
 
     idle = f"Nothing is waiting to be identified. Drop a folder of spectra into {folder.spectra}."
+    trained = {dataset.id for dataset in Dataset.readable(folder) if dataset.recipe}
+    context.instance.add_dynamic_partitions(str(libraries.name), sorted(trained))
+    others = [name for name in Dataset.ids(folder) if name not in trained]
     return request_when_settled(
-        context, identify_job.name, datasets, dataset_ids(folder), changed, idle=idle, notes=notes
+        context, identify_job.name, datasets, others, changed, idle=idle, notes=notes
     )

@@ -6,16 +6,15 @@ import numpy as np
 
 from swarm_assets.arrays import Array, FloatArray, IntArray
 from swarm_assets.models.raman import novelty
-from swarm_assets.models.raman.discriminant import means_by
 from swarm_assets.models.raman.names import UNKNOWN
-from swarm_assets.spectra.score import votes
-from swarm_assets.spectra.split import codes
+from swarm_assets.models.raman.trust import Samples, Trust, doubts
 
 
 @dataclass(frozen=True, eq=False)
 class Answers:
     """Columns by spectrum, and by sample in the order of their codes, which `samples` lists."""
 
+    classes: tuple[str, ...]
     by_spectrum: dict[str, Array]
     samples: IntArray
     by_sample: dict[str, Array]
@@ -26,11 +25,12 @@ def answer(
     probabilities: FloatArray,
     distances: Array,
     limits: novelty.Limits | None,
+    trust: Trust | None,
     samples: IntArray,
 ) -> Answers:
     """A sample is unknown if most of its spectra are."""
     names = np.array(classes, dtype=object)
-    if limits:
+    if limits and len(samples):
         strangeness = novelty.strangeness(distances, samples, limits)
     else:
         strangeness = np.full(len(samples), np.nan)
@@ -44,17 +44,19 @@ def answer(
         "confidence": probabilities.max(axis=1),
         "strangeness": strangeness,
     }
-    numbered = codes(samples)
-    shares, ranking = votes(probabilities, numbered)
-    each, first, second = np.arange(len(shares)), ranking[:, 0], ranking[:, 1]
+    present, numbered = np.unique(samples, return_inverse=True)
+    judged = Samples.of(probabilities, distances, numbered)
+    shares, (first, second) = judged.shares, judged.ranking.T[:2]
+    each = np.arange(len(shares))
     unknown_share = np.bincount(numbered, strangeness > 1) / np.bincount(numbered)
     by_sample = {
         "verdict": np.where(unknown_share > 0.5, UNKNOWN, names[first]),
         "best_match": names[first],
         "vote_share": shares[each, first],
-        "confidence": means_by(numbered, probabilities)[each, first],
+        "confidence": judged.confidence,
         "runner_up": names[second],
         "runner_up_share": shares[each, second],
         "unknown_share": unknown_share,
+        "doubts": np.array(["; ".join(each) for each in doubts(judged, trust)], dtype=object),
     }
-    return Answers(by_spectrum, np.unique(samples), by_sample)
+    return Answers(classes, by_spectrum, present, by_sample)

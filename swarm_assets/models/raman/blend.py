@@ -1,92 +1,148 @@
-"""The default recipe: four quick classifiers, mixed as the training spectra alone advise."""
+"""The default recipe: quick classifiers in four families, weighed on held-out training groups."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray, IntArray
-from swarm_assets.models.raman import discriminant, kernel
-from swarm_assets.models.raman.confidence import Calibration, calibrate
+from swarm_assets.models.raman import discriminant, kernel, linear
+from swarm_assets.models.raman.confidence import calibrate
 from swarm_assets.models.raman.discriminant import View
-from swarm_assets.models.raman.views import band_views, whole_view
+from swarm_assets.models.raman.views import view_of
 from swarm_assets.models.raman.weights import Weights, nest, part
 from swarm_assets.spectra.preprocess import Prepared
-from swarm_assets.spectra.split import Design, codes, deal_folds, left_out_masks
+from swarm_assets.spectra.split import Design, blocks, codes, deal_folds, left_out_masks
 
-# The mix that held-out training spectra must give reason to depart from.
-USUAL_SHARES = {"corrected": 0.4, "sharp": 0.3, "lda": 0.1, "kernel": 0.2}
-# Each member's usual sharpness, for when nothing can be held out.
-_USUAL_SHARPNESS = np.array([0.3, 0.3, 0.1, 8.0])
 INNER_FOLDS = 4
-# About as many held-out units as it takes to move the mix: three days hardly do.
-CAUTION = 30
+# The first family stays unless another beats it in this share of reweightings of the cultures.
+EVIDENCE = 0.75
+_LEAST_SHARE = 0.05
+_MAX_CALIBRATED = 6000
 
 
-def fit(spectra: Prepared, design: Design, unit: str) -> Weights:
-    """`unit` is what the mix must hold for: a new "group", "sample" or "spectrum"."""
-    views = _views(spectra)
-    units = design.units(unit)
+class Member(NamedTuple):
+    """`sharpness` is the usual scale of its scores, for when nothing can be held out."""
+
+    view: str
+    fit: Callable[[View, Design], Weights]
+    logits: Callable[[Weights, View], FloatArray]
+    sharpness: float
+
+
+def _drifting(view: str) -> Member:
+    return Member(
+        view,
+        lambda view, design: discriminant.fit_drifting(view, design.labels, design.cultures()),
+        discriminant.drifting_logits,
+        0.3,
+    )
+
+
+def _linear(view: str, fit: Callable[[FloatArray, IntArray], Weights], sharpness: float) -> Member:
+    return Member(
+        view,
+        lambda view, design: fit(view.values, design.labels),
+        lambda weights, view: linear.logits(weights, view.values),
+        sharpness,
+    )
+
+
+def _kernel(view: str, fit: Callable[[View, IntArray], Weights], sharpness: float) -> Member:
+    return Member(view, lambda view, design: fit(view, design.labels), kernel.logits, sharpness)
+
+
+# A stored `mix` follows this order, so new members go last. Format 1 had the first four.
+MEMBERS = {
+    "corrected": _drifting("corrected"),
+    "sharp": _drifting("sharp"),
+    "lda": _linear("whole", linear.fit_lda, 0.1),
+    "kernel": _kernel("whole", kernel.fit_ridge, 8.0),
+    "logistic": _linear("fingerprint", linear.fit_logistic, 1.0),
+    "finished_lda": _linear("finished", linear.fit_lda, 0.1),
+    "pls": _linear("finished", linear.fit_pls, 8.0),
+    "sharp_kernel": _kernel("sharp", kernel.fit_ridge, 8.0),
+    "fingerprint_kernel": _kernel("fingerprint", kernel.fit_ridge, 8.0),
+    "svm": _kernel("fingerprint", kernel.fit_svm, 2.0),
+    "pca_lda": _linear("fingerprint", linear.fit_pca_lda, 0.3),
+}
+# A few groups can tell which of four ways suits a library, but not set eleven weights.
+FAMILIES = {
+    "drift-aware discriminants": {"corrected": 4, "sharp": 3, "lda": 1, "kernel": 2, "logistic": 3},
+    "LDA and PLS-DA": {"lda": 1, "finished_lda": 1, "pls": 1},
+    "kernel ridge": {"kernel": 1, "sharp_kernel": 1, "fingerprint_kernel": 1},
+    "SVM and PCA-LDA": {"svm": 1, "pca_lda": 1},
+}
+_SHARES = np.array([[f.get(m, 0) / sum(f.values()) for m in MEMBERS] for f in FAMILIES.values()])
+
+
+def fit(spectra: Prepared, design: Design) -> Weights:
+    views = _views(spectra, MEMBERS)
+    unit = design.strictest_unit()
+    units = blocks(design.labels, INNER_FOLDS) if unit == "spectrum" else design.units(unit)
     folds = deal_folds(design.labels, units, folds=INNER_FOLDS, seed=1)
-    masks = left_out_masks(design.labels, folds)
-    mix = _USUAL_SHARPNESS * list(USUAL_SHARES.values())
-    if masks:
-        scores = []
-        for mask in masks:
-            members = _fit_members(_take(views, ~mask), design[~mask])
-            scores.append(_member_logits(members, _take(views, mask)))
+    families = np.eye(len(FAMILIES))[0]
+    mixes = _SHARES * [member.sharpness for member in MEMBERS.values()]
+    if masks := left_out_masks(design.labels, folds):
+        scores = np.concatenate([_held_out_scores(views, design, mask) for mask in masks], axis=1)
         held = np.concatenate([np.flatnonzero(mask) for mask in masks])
-        independent = len(np.unique(units[held]))
-        mix = _choose_mix(np.concatenate(scores, axis=1), design.labels[held], independent)
-    return _fit_members(views, design) | {"mix": mix.astype(np.float32)}
+        labels = design.labels[held]
+        mixes = _SHARES * [_sharpness(member, labels) for member in scores]
+        mixed = np.tensordot(mixes, scores, axes=1)
+        mixes *= np.array([[_sharpness(family, labels)] for family in mixed])
+        # Folds within a group would favour whichever family best recognises that group.
+        if unit == "group" or design.groups is None:
+            families = weigh(mixed.argmax(axis=2) != labels, codes(labels, units[held]))
+    mix = (families @ mixes).astype(np.float32)
+    fitted = {name: MEMBERS[name].fit(views[MEMBERS[name].view], design) for name in _used(mix)}
+    return nest(**fitted) | {"mix": mix, "families": families}
 
 
 def logits(weights: Weights, spectra: Prepared) -> FloatArray:
-    return np.tensordot(weights["mix"], _member_logits(weights, _views(spectra)), axes=1)
+    used = _used(weights["mix"])
+    views = _views(spectra, used)
+    scores = (MEMBERS[n].logits(part(weights, n), views[MEMBERS[n].view]) for n in used)
+    return np.tensordot(list(used.values()), np.stack(list(scores)), axes=1)
 
 
-def _views(spectra: Prepared) -> dict[str, View]:
-    return band_views(spectra) | {"whole": whole_view(spectra)}
+def weigh(wrong: BoolArray, cultures: IntArray) -> FloatArray:
+    """Shares that go as the square of each family's chance of being the best.
+
+    `wrong` is (family, spectrum). The chance is from a Bayesian bootstrap of whole cultures,
+    since their spectra are not independent.
+    """
+    errors = np.array([np.bincount(cultures, each) for each in wrong])
+    totals = np.random.default_rng(0).exponential(size=(1000, errors.shape[1])) @ errors.T
+    if (totals < totals[:, :1]).mean(axis=0).max() < EVIDENCE:
+        return np.eye(len(wrong))[0]
+    chances = (totals == totals.min(axis=1, keepdims=True)).mean(axis=0) ** 2
+    chances[chances < _LEAST_SHARE * chances.sum()] = 0
+    return chances / chances.sum()
 
 
-def _take(views: dict[str, View], mask: BoolArray) -> dict[str, View]:
-    return {name: view.take(np.flatnonzero(mask)) for name, view in views.items()}
+def describe(weights: Weights) -> str:
+    shares = sorted(zip(weights["families"], FAMILIES, strict=True), reverse=True)
+    return ", ".join(f"{share:.0%} {name}" for share, name in shares if share)
 
 
-def cultures_of(design: Design) -> IntArray:
-    return codes(design.labels, design.units("group"))
+def _used(mix: FloatArray) -> dict[str, float]:
+    return {name: share for name, share in zip(MEMBERS, mix, strict=False) if share}
 
 
-def _fit_members(views: dict[str, View], design: Design) -> Weights:
-    cultures = cultures_of(design)
-    return nest(
-        corrected=discriminant.fit_drifting(views["corrected"], design.labels, cultures),
-        sharp=discriminant.fit_drifting(views["sharp"], design.labels, cultures),
-        lda=discriminant.fit_lda(views["whole"].values, design.labels),
-        kernel=kernel.fit(views["whole"], design.labels),
-    )
+def _views(spectra: Prepared, members: Iterable[str]) -> dict[str, View]:
+    return {name: view_of(spectra, name) for name in {MEMBERS[each].view for each in members}}
 
 
-def _member_logits(weights: Weights, views: dict[str, View]) -> FloatArray:
+def _held_out_scores(views: Mapping[str, View], design: Design, mask: BoolArray) -> FloatArray:
+    """As (member, spectrum, class)."""
+    learnt = {name: view.take(np.flatnonzero(~mask)) for name, view in views.items()}
+    held = {name: view.take(np.flatnonzero(mask)) for name, view in views.items()}
+    taught = design[~mask]
     return np.stack(
-        [
-            discriminant.drifting_logits(part(weights, "corrected"), views["corrected"]),
-            discriminant.drifting_logits(part(weights, "sharp"), views["sharp"]),
-            discriminant.lda_logits(part(weights, "lda"), views["whole"].values),
-            kernel.logits(part(weights, "kernel"), views["whole"]),
-        ]
+        [m.logits(m.fit(learnt[m.view], taught), held[m.view]) for m in MEMBERS.values()]
     )
 
 
-def _choose_mix(scores: FloatArray, labels: IntArray, independent: int) -> FloatArray:
-    """Weights for held-out (member, spectrum, class) scores, near the usual if evidence is thin."""
-    from scipy.optimize import minimize
-
-    every = max(len(labels) // 6000, 1)
-    scores, labels = scores[:, ::every].astype(float), labels[::every]
-    sharpness = np.array([calibrate(member, labels).sharpness for member in scores])
-    usual = np.array(list(USUAL_SHARES.values()))
-
-    def cost(shares: FloatArray) -> float:
-        mixed = np.tensordot(shares * sharpness, scores, axes=1)
-        departure = np.sum((shares - usual) ** 2)
-        return Calibration(slip=0.01).loss(mixed, labels) + departure * CAUTION / independent
-
-    return minimize(cost, usual, bounds=[(0, 3)] * len(usual)).x * sharpness
+def _sharpness(scores: FloatArray, labels: IntArray) -> float:
+    every = max(len(labels) // _MAX_CALIBRATED, 1)
+    return calibrate(scores[::every], labels[::every]).sharpness

@@ -1,4 +1,4 @@
-"""Linear discriminants: plain shrinkage LDA, and one that expects drift and weighs by noise."""
+"""A linear discriminant that expects drift, and weighs each spectrum by its own noise."""
 
 from typing import NamedTuple
 
@@ -38,32 +38,19 @@ def means_by(codes: IntArray, values: FloatArray, weights: FloatArray | None = N
     return csr_array((shares, (codes, np.arange(len(codes))))) @ values
 
 
-def ledoit_wolf_shrinkage(residuals: FloatArray, covariance: FloatArray) -> float:
-    """How far towards a sphere a sample covariance must go, given its sampling error."""
-    count, points = residuals.shape
-    squares = np.einsum("ij,ij->i", residuals, residuals).astype(float)
-    size = np.sum(covariance.astype(float) ** 2)
-    error = (np.mean(squares**2) - size) / count
-    distance = size - np.trace(covariance) ** 2 / points
-    return float(np.clip(error / distance, 1e-4, 1)) if distance > 0 else 1.0
+def principal_axes(covariance: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Variances from least to most, and their axes in columns. Single precision halves the time."""
+    from scipy.linalg import eigh
+
+    return eigh(covariance.astype(np.float32), driver="evd", check_finite=False)
 
 
-def fit_lda(values: FloatArray, labels: IntArray) -> Weights:
-    means = means_by(labels, values)
-    residuals = values - means[labels]
-    covariance = (residuals.T @ residuals).astype(float) / len(values)
-    shrinkage = ledoit_wolf_shrinkage(residuals, covariance)
-    sphere = (np.trace(covariance) / len(covariance) + 1e-12) * np.eye(len(covariance))
-    centre = means.mean(axis=0)
-    directions = np.linalg.solve(
-        (1 - shrinkage) * covariance + shrinkage * sphere, (means - centre).T
-    )
-    offsets = -0.5 * np.einsum("kp,pk->k", means + centre, directions)
-    return {"directions": directions.astype(np.float32), "offsets": offsets.astype(np.float32)}
-
-
-def lda_logits(weights: Weights, values: FloatArray) -> FloatArray:
-    return values @ weights["directions"] + weights["offsets"]
+def chief_axes(values: FloatArray, count: int) -> FloatArray:
+    """The rows' first principal components, as (point, component)."""
+    centred = values - values.mean(axis=0)
+    if len(centred) >= centred.shape[1]:
+        return principal_axes(centred.T @ centred)[1][:, -count:]
+    return np.linalg.qr(centred.T @ principal_axes(centred @ centred.T)[1][:, : -count - 1 : -1])[0]
 
 
 def drift_covariance(mean: FloatArray, wavenumbers: FloatArray) -> FloatArray:
@@ -78,13 +65,15 @@ def fit_drifting(view: View, labels: IntArray, cultures: IntArray) -> Weights:
 
     `cultures` numbers from 0 the spectra of one class that were grown and measured together.
     """
+    from sklearn.covariance import ledoit_wolf_shrinkage
+
     values, noise = view.values, view.noise
     weights = _trust(values, cultures)
     means = means_by(labels, values, weights)
     residuals = values - means[labels]
     weighted = residuals * np.sqrt(weights)[:, None]
     covariance = (weighted.T @ weighted).astype(float) / len(values)
-    shrinkage = ledoit_wolf_shrinkage(weighted, covariance)
+    shrinkage = max(ledoit_wolf_shrinkage(weighted, assume_centered=True), 1e-4)
     # What differs between cultures counts twice: a new one brings as much again.
     strays = means_by(cultures, residuals, weights)
     covariance += strays.T @ strays / len(strays)
@@ -99,7 +88,7 @@ def fit_drifting(view: View, labels: IntArray, cultures: IntArray) -> Weights:
     covariance += PATTERN_VARIANCE * typical_variance * (rough @ rough.T)
     covariance += drift_covariance(means.mean(axis=0), view.wavenumbers)
 
-    variances, axes = np.linalg.eigh(covariance)
+    variances, axes = principal_axes(covariance)
     # Each spectrum's own noise is added when it is judged, so the average is taken out here.
     noise_variance = np.average(noise**2, weights=weights)
     floor = NOISE_FLOOR * noise_variance + shrinkage * typical_variance
@@ -130,6 +119,10 @@ def _project(weights: Weights, view: View) -> tuple[FloatArray, FloatArray, Floa
     precision = 1 / (weights["variances"] + view.noise[:, None] ** 2)
     means = weights["means"]
     return position, precision, (position * precision) @ means.T - 0.5 * precision @ (means**2).T
+
+
+def without_class(weights: Weights, label: int) -> Weights:
+    return weights | {"means": np.delete(weights["means"], label, axis=0)}
 
 
 def drifting_logits(weights: Weights, view: View) -> FloatArray:

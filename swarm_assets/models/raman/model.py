@@ -1,7 +1,7 @@
 """A trained model with all that prediction needs, and its one-file form: safetensors, no pickle."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +9,18 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from swarm_assets.arrays import Array, FloatArray
+from swarm_assets.arrays import Array, FloatArray, IntArray
 from swarm_assets.errors import UserError
 from swarm_assets.models.raman import novelty, recipes
+from swarm_assets.models.raman.answers import Answers, answer
 from swarm_assets.models.raman.confidence import Calibration
 from swarm_assets.models.raman.names import RECIPES
+from swarm_assets.models.raman.trust import Trust
 from swarm_assets.models.raman.weights import Weights, nest, part
 from swarm_assets.spectra.preprocess import Prepared, Preprocessing
 from swarm_assets.spectra.spectra import Spectra
 
-FORMAT = 1
+FORMAT = 2
 SAME_LASER_NM = 3.0
 _KEY = "swarm_assets.raman"
 
@@ -56,7 +58,7 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """An imported model has seen no spectra here, so it has no `limits` and no `class_means`."""
+    """An imported model has seen no spectra here: it has no `limits`, `class_means` or `trust`."""
 
     recipe: str
     classes: tuple[str, ...]
@@ -67,6 +69,7 @@ class Model:
     limits: novelty.Limits | None = None
     class_means: FloatArray | None = None
     origin: Origin = Origin()
+    trust: Trust | None = None
 
     def logits(self, spectra: Prepared) -> FloatArray:
         return recipes.member_logits(self.recipe, self.classifier, spectra).mean(axis=0)
@@ -79,20 +82,23 @@ class Model:
             return np.zeros(len(spectra), novelty.DISTANCE)
         return novelty.distances(self.familiar, spectra)
 
+    def answer(self, probabilities: FloatArray, distances: Array, samples: IntArray) -> Answers:
+        return answer(self.classes, probabilities, distances, self.limits, self.trust, samples)
+
     def to_bytes(self) -> bytes:
         arrays = nest(classifier=self.classifier, familiar=self.familiar)
         arrays["wavenumbers"] = self.preprocessing.wavenumbers
         if self.class_means is not None:
             arrays["class_means"] = self.class_means
-        steps = {f.name: getattr(self.preprocessing, f.name) for f in fields(Preprocessing)[1:]}
         described = {
             "format": FORMAT,
             "recipe": self.recipe,
             "classes": self.classes,
-            "preprocessing": steps,
+            "preprocessing": self.preprocessing.settings(),
             "calibration": self.calibration,
             "limits": self.limits,
             "origin": asdict(self.origin),
+            "trust": self.trust and asdict(self.trust),
         }
         arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
         return save(arrays, {_KEY: json.dumps(described)})
@@ -118,6 +124,7 @@ def load_model(path: Path) -> Model:
             novelty.Limits(*described["limits"]) if described["limits"] else None,
             arrays.get("class_means"),
             Origin(**origin),
+            Trust(**described["trust"]) if described.get("trust") else None,
         )
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise UserError(

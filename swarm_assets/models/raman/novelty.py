@@ -7,7 +7,6 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray, IntArray
 from swarm_assets.models.raman import discriminant
-from swarm_assets.models.raman.blend import cultures_of
 from swarm_assets.models.raman.views import band_views
 from swarm_assets.models.raman.weights import Weights, nest, part
 from swarm_assets.spectra.preprocess import Prepared
@@ -18,6 +17,7 @@ KEPT_SHARE = 0.95
 _MATERIAL_QUANTILE = 0.995
 # A spectrum's own distance weighs as much as this many of its companions'.
 _OWN_WEIGHT = 4
+_VIEWS = ("corrected", "sharp")
 
 # A spectrum's distance as another species and as another material, and its nearest class.
 DISTANCE = np.dtype([("species", np.float32), ("material", np.float32), ("nearest", np.int32)])
@@ -29,7 +29,7 @@ class Limits(NamedTuple):
 
 
 def fit(spectra: Prepared, design: Design) -> Weights:
-    cultures = cultures_of(design)
+    cultures = design.cultures()
     views = band_views(spectra).items()
     return nest(
         **{name: discriminant.fit_drifting(v, design.labels, cultures) for name, v in views}
@@ -45,9 +45,31 @@ def distances(weights: Weights, spectra: Prepared) -> Array:
     return result
 
 
-def held_out_distances(spectra: Prepared, design: Design, masks: Sequence[BoolArray]) -> Array:
-    """For the spectra of each mask in turn, from the classes as the others show them."""
-    return np.concatenate([distances(fit(spectra[~m], design[~m]), spectra[m]) for m in masks])
+def stranger_distances(weights: Weights, spectra: Prepared, labels: IntArray) -> Array:
+    """The distances that each spectrum would have, if its own class were not among the known."""
+    result = np.empty(len(spectra), DISTANCE)
+    for label in np.unique(labels):
+        others = {name: discriminant.without_class(part(weights, name), label) for name in _VIEWS}
+        found = distances(nest(**others), spectra[labels == label])
+        found["nearest"] += found["nearest"] >= label
+        result[labels == label] = found
+    return result
+
+
+def held_out_distances(
+    spectra: Prepared, design: Design, masks: Sequence[BoolArray]
+) -> tuple[Array, Array | None]:
+    """For the spectra of each mask in turn, from the classes as the others show them.
+
+    The second are `stranger_distances`, for which it takes three classes.
+    """
+    known, strange = [], []
+    for mask in masks:
+        weights = fit(spectra[~mask], design[~mask])
+        known.append(distances(weights, spectra[mask]))
+        if design.labels.max() > 1:
+            strange.append(stranger_distances(weights, spectra[mask], design.labels[mask]))
+    return np.concatenate(known), np.concatenate(strange) if strange else None
 
 
 def choose_limits(held_out: Array, samples: IntArray) -> Limits:
@@ -70,6 +92,12 @@ def strangeness(distance: Array, samples: IntArray, limits: Limits) -> FloatArra
     )
 
 
+def medians_by(numbered: IntArray, values: Array) -> Array:
+    """The lower median of the values of each code from 0."""
+    sizes = np.bincount(numbered)
+    return values[np.lexsort((values, numbered))][np.cumsum(sizes) - sizes + (sizes - 1) // 2]
+
+
 def _pooled(distance: Array, samples: IntArray) -> FloatArray:
     """The species distance, drawn towards that of the sample's spectra of the same nearest class.
 
@@ -79,8 +107,7 @@ def _pooled(distance: Array, samples: IntArray) -> FloatArray:
     sizes = np.bincount(companies)
     # A spectrum that fits badly in every direction is off in these too, and that says less.
     logs = np.log1p(distance["species"]) - 0.5 * np.log(distance["material"] + 1e-3, dtype=float)
-    ranked = logs[np.lexsort((logs, companies))]
-    medians = ranked[np.cumsum(sizes) - sizes + (sizes - 1) // 2][companies]
+    medians = medians_by(companies, logs)[companies]
     others = sizes[companies] - 1
     return np.exp((_OWN_WEIGHT * logs + others * medians) / (_OWN_WEIGHT + others))
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from swarm_assets.arrays import Array
-from swarm_assets.models.raman.answers import answer
 from swarm_assets.models.raman.model import Model
 from swarm_assets.spectra.spectra import on_ascending_axis
 
@@ -19,7 +18,7 @@ def predict_spectra(model: Model, wavenumbers: Array, intensities: Array) -> dic
     columns |= {name: np.full(len(refused), np.nan) for name in ("confidence", "strangeness")}
     if len(prepared):
         judged = model.probabilities(prepared), model.distances(prepared)
-        answers = answer(model.classes, *judged, model.limits, np.zeros(len(prepared), int))
+        answers = model.answer(*judged, np.zeros(len(prepared), int))
         for name, column in columns.items():
             column[refused == ""] = answers.by_spectrum[name]
     return columns | {"refused": refused}

@@ -89,9 +89,12 @@ def _accuracy(weights: Weights, spectra: FloatArray, labels: IntArray, held: Boo
     return float(np.mean(ramannet.logits(weights, spectra[held]).argmax(axis=1) == labels[held]))
 
 
-def pretrain(spectra: FloatArray, labels: IntArray, options: Options) -> tuple[Weights, FloatArray]:
+def pretrain(
+    spectra: FloatArray, labels: IntArray, options: Options, *, steady: bool = False
+) -> tuple[Weights, FloatArray]:
     rng = np.random.default_rng([options.seed, 0])
-    start = ramannet.initial_weights(spectra.shape[1], labels.max() + 1, rng)
+    initial = ramannet.steady_weights if steady else ramannet.initial_weights
+    start = initial(spectra.shape[1], labels.max() + 1, rng)
     return train(
         start, spectra, labels, Schedule(options.epochs or PRETRAINING_EPOCHS, options.rate), rng
     )

@@ -28,6 +28,19 @@ def initial_weights(points: int, classes: int, rng: np.random.Generator) -> Weig
     }
 
 
+def steady_weights(points: int, classes: int, rng: np.random.Generator) -> Weights:
+    """Filters that start by passing the spectrum on, and a dense layer of zeros.
+
+    A small library gives too few steps to unlearn a random start, so its score would be the seed's.
+    """
+    weights = initial_weights(points, classes, rng)
+    weights["dense"][:] = 0
+    for layer in range(len(KERNEL_SIZES)):
+        weights[f"kernel{layer}"] *= 0.1
+    weights["kernel0"][KERNEL_SIZES[0] // 2] += 1
+    return weights
+
+
 def size(weights: Weights) -> tuple[int, int]:
     """Parameters, and multiply-accumulates a spectrum."""
     dense = weights["dense"]

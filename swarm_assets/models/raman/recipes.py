@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray, IntArray
-from swarm_assets.models.raman import blend, discriminant, protocols, ramannet
+from swarm_assets.extras import require
+from swarm_assets.models.raman import blend, linear, protocols, ramannet
 from swarm_assets.models.raman.protocols import Options
 from swarm_assets.models.raman.weights import Weights, stack, unstack
 from swarm_assets.spectra.preprocess import MIN_MODEL_POINTS, Prepared
@@ -20,14 +22,12 @@ FINGERPRINT_END_CM1 = 1800
 class Lesson:
     """All that a recipe may learn from.
 
-    `unit` is what will be new when it is tested (see `Design.units`). `reference` marks spectra
-    that networks only pretrain on; without it they pretrain and fine-tune on all. `start` is a
-    pretrained RamanNet. `scratch` is a folder for checkpoints.
+    `reference` marks spectra that networks only pretrain on; without it they pretrain and
+    fine-tune on all. `start` is a pretrained RamanNet. `scratch` is a folder for checkpoints.
     """
 
     spectra: Prepared
     design: Design
-    unit: str = "group"
     options: Options = field(default_factory=Options)
     reference: BoolArray | None = None
     start: Weights | None = None
@@ -52,17 +52,21 @@ def _network_input(spectra: Prepared, points: int | None = None) -> FloatArray:
 
 
 def pretrain(lesson: Lesson) -> tuple[Weights, FloatArray]:
-    """RamanNet's first stage, and its validation accuracy after each epoch."""
-    return protocols.pretrain(*lesson.stage(pretraining=True), lesson.options)
+    """RamanNet's first stage, and its validation accuracy after each epoch.
+
+    Only with a reference set does it start at random, as in the paper.
+    """
+    steady = lesson.reference is None
+    return protocols.pretrain(*lesson.stage(pretraining=True), lesson.options, steady=steady)
 
 
 def fit(recipe: str, lesson: Lesson) -> Weights:
     labels = lesson.design.labels
     match recipe:
         case "blend":
-            return blend.fit(lesson.spectra, lesson.design, lesson.unit)
+            return blend.fit(lesson.spectra, lesson.design)
         case "lda":
-            return discriminant.fit_lda(lesson.spectra.finished, labels)
+            return linear.fit_lda(lesson.spectra.finished, labels)
         case "ramannet":
             start = lesson.start or pretrain(lesson)[0]
             return protocols.fine_tune(start, *lesson.stage(pretraining=False), lesson.options)
@@ -73,8 +77,15 @@ def fit(recipe: str, lesson: Lesson) -> Weights:
     raise ValueError(recipe)
 
 
-def _fit_resnet(lesson: Lesson) -> Weights:
+def _resnet() -> ModuleType:
+    require("train", "The ResNet")
     from swarm_assets.models.raman import resnet
+
+    return resnet
+
+
+def _fit_resnet(lesson: Lesson) -> Weights:
+    resnet = _resnet()
 
     def train(start: Weights | None, epochs: int, stage: int) -> Weights:
         return resnet.train(
@@ -97,11 +108,10 @@ def member_logits(recipe: str, weights: Weights, spectra: Prepared) -> FloatArra
     if recipe == "blend":
         return blend.logits(weights, spectra)[None]
     if recipe == "lda":
-        return discriminant.lda_logits(weights, spectra.finished)[None]
+        return linear.logits(weights, spectra.finished)[None]
     if recipe == "resnet":
-        from swarm_assets.models.raman import resnet
-
-        return np.stack([resnet.logits(net, _network_input(spectra)) for net in unstack(weights)])
+        values = _network_input(spectra)
+        return np.stack([_resnet().logits(net, values) for net in unstack(weights)])
     values = _network_input(spectra, weights["dense"].shape[-1])
     return np.stack([ramannet.logits(network, values) for network in unstack(weights)])
 
@@ -109,9 +119,7 @@ def member_logits(recipe: str, weights: Weights, spectra: Prepared) -> FloatArra
 def size(recipe: str, weights: Weights, wavenumbers: FloatArray) -> tuple[int, int | None]:
     """One member's parameters, and a network's multiply-accumulates a spectrum."""
     if recipe == "resnet":
-        from swarm_assets.models.raman import resnet
-
-        return resnet.size(unstack(weights)[0], len(network_axis(wavenumbers)))
+        return _resnet().size(unstack(weights)[0], len(network_axis(wavenumbers)))
     if recipe.startswith("ramannet"):
         return ramannet.size(unstack(weights)[0])
     return sum(array.size for array in weights.values()), None

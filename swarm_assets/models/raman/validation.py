@@ -67,7 +67,7 @@ def plan_validations(design: Design, classes: Sequence[str], test: BoolArray) ->
             f"This is the only figure there is, since {cause}. Optimistic: files are kept whole,"
             " but one culture may be on both sides of the split."
         )
-    return [split("random", unit, note)]
+    return [split("random", unit, f"{note} Without groups to test on, no verdict will be ok.")]
 
 
 def cross_calibrated(logits: FloatArray, labels: IntArray, folds: IntArray) -> FloatArray:

@@ -1,12 +1,19 @@
 """Several looks at the same spectra. Each baseline errs in its own way; together, less."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.models.raman.discriminant import View
-from swarm_assets.spectra.filters import blur, detrend, noise_sd, root_mean_square
+from swarm_assets.spectra.filters import (
+    blur,
+    detrend,
+    flexible_baseline,
+    noise_sd,
+    root_mean_square,
+)
 from swarm_assets.spectra.preprocess import MIN_MODEL_POINTS, Prepared
 
 # The fingerprint and the C–H stretch. Elsewhere a cell shows little, and the substrate and the
@@ -31,7 +38,28 @@ def band_views(spectra: Prepared) -> dict[str, View]:
     }
 
 
-def whole_view(spectra: Prepared) -> View:
+def view_of(spectra: Prepared, name: str) -> View:
+    """`name` is corrected, sharp, whole, finished or fingerprint."""
+    others = {"whole": _whole, "finished": _finished, "fingerprint": _fingerprint}
+    return others[name](spectra) if name in others else band_views(spectra)[name]
+
+
+def _finished(spectra: Prepared) -> View:
+    """The paper's preprocessing."""
+    axis, finished = _binned(spectra.wavenumbers, spectra.finished)
+    return View(axis, finished, np.zeros(len(finished), np.float32))
+
+
+def _fingerprint(spectra: Prepared) -> View:
+    """What most labs use: the fingerprint above a flexible baseline, centred and scaled."""
+    axis, cleaned = _binned(spectra.wavenumbers, spectra.cleaned)
+    kept = _in_bands(axis, BANDS_CM1[:1])
+    axis, values = axis[kept], detrend(cleaned.compress(kept, axis=1), axis[kept], 0)
+    values = detrend(blur(values - flexible_baseline(values, axis), 1.0), axis, 0)
+    return _scaled(axis, values, np.zeros(len(values), np.float32))
+
+
+def _whole(spectra: Prepared) -> View:
     """The whole range, lightly smoothed, with all but the tilt of its background."""
     axis, cleaned = _binned(spectra.wavenumbers, spectra.cleaned)
     values = blur(detrend(cleaned, axis, 1), 1.0)
@@ -49,8 +77,8 @@ def _binned(axis: FloatArray, *stages: FloatArray) -> list[FloatArray]:
     ]
 
 
-def _in_bands(axis: FloatArray) -> BoolArray:
-    kept = np.any([(axis >= low) & (axis <= high) for low, high in BANDS_CM1], axis=0)
+def _in_bands(axis: FloatArray, bands: Sequence[tuple[int, int]] = BANDS_CM1) -> BoolArray:
+    kept = np.any([(axis >= low) & (axis <= high) for low, high in bands], axis=0)
     return kept if kept.sum() >= max(MIN_MODEL_POINTS, len(axis) / 3) else np.ones_like(kept)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from swarm_assets.spectra.spectra import not_raman
+from swarm_assets.spectra.read.recording import NANOMETRES, PIXELS, SHIFT
 
 _SEPARATOR = r"\"?\s*[=:;,\t][\s\"]*"
 _LASER = re.compile(
@@ -24,12 +24,16 @@ _SHIFT_HEADINGS = (
     r"x.?axis",
 )
 _OTHER_AXES = {
-    r"wave.?length|nanomet|lambda|(?-i:\bnm\b)": "in nanometres",
-    r"pixel|channel": "in detector pixels",
+    r"wave.?length|nanomet|lambda|(?-i:(?<![a-zA-Z])nm\b)": NANOMETRES,
+    r"pixel|channel": PIXELS,
     r"\b(?-i:m?eV)\b": "in electronvolts",
 }
 # The finished signal of B&W Tek and of Wasatch, which also export dark and raw readings.
 _SIGNAL_HEADINGS = (r"^dark.?subtracted", r"^processed")
+_DERIVED = re.compile(
+    r"(?i)(?:.*[\W_])?(?:s\.?d|std|st.?dev|standard.(?:deviation|error)|sem|err(?:or)?|variance"
+    r"|uncertainty)\W*|\W*(?:fitted.)?(?:baseline|background|dark|fit|residuals?)\W*"
+)
 
 
 def find_laser_nm(lines: Iterable[str]) -> float | None:
@@ -41,13 +45,18 @@ def find_instrument(lines: Iterable[str]) -> str:
     return _first(_INSTRUMENT, lines)
 
 
-def check_axis_unit(lines: Iterable[str]) -> None:
-    check_axis_heading(_first(_AXIS_UNIT, lines))
+def find_axis_unit(lines: Iterable[str]) -> str:
+    return unit_of(_first(_AXIS_UNIT, lines))
 
 
-def check_axis_heading(heading: str) -> None:
-    if (axis := other_axis(heading)) and not shift_columns([heading], _SHIFT_HEADINGS[:2]):
-        raise not_raman(axis)
+def unit_of(heading: str) -> str:
+    """The unit that an axis's heading states, or ""."""
+    return SHIFT if shift_columns([heading], _SHIFT_HEADINGS[:2]) else other_axis(heading) or ""
+
+
+def is_derived(heading: str) -> bool:
+    """Whether a column is worked out from a spectrum, and is none itself."""
+    return _DERIVED.fullmatch(heading) is not None
 
 
 def other_axis(heading: str) -> str | None:

@@ -6,14 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.spectra.read.headers import find_laser_nm
-from swarm_assets.spectra.spectra import (
-    MAX_POINTS,
-    Spectra,
-    UnreadableSpectra,
-    not_raman,
-    on_ascending_axis,
-)
+from swarm_assets.spectra.read.binary import common_axis
+from swarm_assets.spectra.read.headers import find_laser_nm, unit_of
+from swarm_assets.spectra.read.recording import SHIFT, Recording
+from swarm_assets.spectra.spectra import MAX_POINTS, UnreadableSpectra
 
 # A letter stands for a value's sign and first digit, a difference's, or a count of repeats.
 _VALUES = dict(zip("ihgfedcba@ABCDEFGHI", range(-9, 10), strict=True))
@@ -24,7 +20,11 @@ _PLAIN = re.compile(rf"\?|{_NUMBER}(?:[Ee][-+]?\d+)?")
 _COMPRESSED = re.compile(rf"\?|[@%A-Za-s][\d.]*|{_NUMBER}(?:[Ee][-+]\d\d(?![\d@%A-Za-s]))?")
 
 
-def read_jcamp(text: str) -> Spectra:
+def read_jcamp(text: str) -> Recording:
+    if re.search(r"(?im)^\s*##NTUPLES", text):
+        raise UnreadableSpectra(
+            "it is JCAMP-DX in the NTUPLES form, which is not read. Export it as XYDATA or text."
+        )
     blocks = [block for block in _blocks(text) if "XYDATA" in block or "XYPOINTS" in block]
     if not blocks:
         raise UnreadableSpectra("it has no complete ##XYDATA or ##XYPOINTS block. Copy it again.")
@@ -32,11 +32,11 @@ def read_jcamp(text: str) -> Spectra:
         axes, values = zip(*map(_spectrum, blocks), strict=True)
     except (KeyError, ValueError, IndexError) as error:
         raise UnreadableSpectra(f"a JCAMP-DX record is missing or damaged ({error}).") from error
-    if not all(np.array_equal(axis, axes[0]) for axis in axes):
-        raise UnreadableSpectra("its blocks have different axes. Export each to its own file.")
-    return on_ascending_axis(
-        axes[0],
+    stated = blocks[0].get("XUNITS", "1/CM")
+    return Recording(
+        common_axis(list(axes)),
         np.stack(values),
+        SHIFT if "RAMAN" in stated.upper() else unit_of(stated.lower()) or f"in {stated}",
         names=[block.get("TITLE", "") for block in blocks],
         laser_nm=find_laser_nm(f"{label}={value[:80]}" for label, value in blocks[0].items()),
         instrument=blocks[0].get("SPECTROMETERDATASYSTEM", ""),
@@ -57,19 +57,19 @@ def _blocks(text: str) -> Iterator[dict[str, str]]:
 
 def _spectrum(block: dict[str, str]) -> tuple[FloatArray, FloatArray]:
     unit = block.get("XUNITS", "1/CM").upper()
-    if not re.search(r"1/CM|CM.?-1|RAMAN|WAVENUMBER", unit):
-        raise not_raman("in nanometres" if unit.startswith(("NANO", "NM")) else f"in {unit}")
     kind = block.get("DATATYPE", "").upper()
     # Infrared software exports Raman spectra under its own data type.
     says_raman = "RAMAN" in kind + unit + block.get("YUNITS", "").upper()
     if re.search("INFRARED|UV|NMR|MASS", kind) and not says_raman:
-        raise UnreadableSpectra(f"not Raman: its data type is {kind}.")
+        axis = unit_of(unit.lower()) or f"in {unit}"
+        raise UnreadableSpectra(f"not Raman: its data type is {kind}, with the axis {axis}.")
 
     def number(label: str, default: str | None = None) -> float:
         return float((block.get(label, default) if default else block[label]).replace(",", "."))
 
     form, _, body = (block.get("XYDATA") or block["XYPOINTS"]).partition("\n")
-    if "." not in body and re.search(r"\d,\d+[,;]?[ \t]+[-+]?\d+,\d+\s*$", body[:400], re.M):
+    pairs_of_decimals = re.search(r"\d,\d+[,;]?[ \t]+[-+]?\d+,\d+\s*$", body[:400], re.M)
+    if "." not in body and ("++" in form or pairs_of_decimals):
         stated = "".join(block.get(label, "") for label in ("FIRSTX", "LASTX", "FIRSTY"))
         if "," in stated:
             body = re.sub(r"(?<=\d),(?=\d)", ".", body)

@@ -35,7 +35,7 @@ def test_a_stored_model_answers_as_it_did(recipe):
     ("damage", "cause"),
     [
         (lambda content: content[:-100], "cut short"),
-        (lambda content: content.replace(b'format\\": 1', b'format\\": 2'), "newer release"),
+        (lambda content: content.replace(b'format\\": 1', b'format\\": 9'), "newer release"),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused(tmp_path, damage, cause):

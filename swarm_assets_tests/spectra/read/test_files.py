@@ -3,6 +3,7 @@ import io
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 from swarm_assets.spectra.read import MAX_FILE_BYTES, read_spectra
 from swarm_assets.spectra.spectra import UnreadableSpectra
@@ -80,3 +81,49 @@ def test_an_array_follows_the_axis_beside_it(tmp_path):
     np.save(tmp_path / "X_test.npy", [np.arange(10.0)])
     spectra = read_spectra(tmp_path / "X_test.npy")
     assert (spectra.wavenumbers[0], spectra.intensities[0, 0]) == (810, 9)
+
+
+@pytest.mark.parametrize("form", ["mat", "mat with its axis beside", "npz"])
+def test_plain_arrays_are_read_either_way_round_with_their_labels(tmp_path, form):
+    axis, values = np.linspace(600, 1800, 40), np.random.default_rng(0).random((9, 40), np.float32)
+    arrays = {"data": values.T, "y": np.arange(9) % 3}
+    if form == "npz":
+        np.savez(tmp_path / "set.npz", shift=axis, **arrays)
+    else:
+        savemat(tmp_path / "set.mat", arrays | ({"x": axis} if form == "mat" else {}))
+        savemat(tmp_path / "x-axis.mat", {"X": axis + 500 * (form == "mat")})
+    spectra = read_spectra(tmp_path / f"set.{form[:3]}")
+    np.testing.assert_array_equal(spectra.wavenumbers, axis)
+    np.testing.assert_array_equal(spectra.intensities, values)
+    assert spectra.columns == {"label": list("012012012")}
+
+
+@pytest.mark.parametrize(
+    ("file", "right"),
+    [
+        ("wasatch_empty_cols.csv", (1, 200, 1003)),
+        ("wasatch_noheader.txt", "several columns could be the axis"),
+        ("nm_with_empty_note_col.csv", "nanometres"),
+        ("label_nm.spc", "nanometres"),
+        ("kaiser.spc", "count of points"),
+        ("xy_pairs_XY_header.csv", (2, 200, 1003)),
+        ("sp_sd.txt", (1, 200, 744.7)),
+        ("sp_baseline.txt", (1, 200, 744.7)),
+        ("leading_comment_yfactor.jdx", (1, 200, 501.5)),
+        ("comma_x_int_y.jdx", (1, 200, 1003)),
+        ("sp_utf16.txt", (1, 200, 744.7)),
+        ("horiba_series60.txt", (60, 200, 1003)),
+        ("labspec_header_3.txt", (3, 200, 1003)),
+        ("paracetamol.txt", (1, 4057, 2056.5)),
+        ("old.spc", "old SPC format"),
+        ("ntuples.jdx", "NTUPLES"),
+    ],
+)
+def test_awkward_exports_are_read_rightly_or_refused_with_the_cause(shared_data, file, right):
+    path = shared_data.parent / "cases" / "spectra" / file
+    if isinstance(right, str):
+        with pytest.raises(UnreadableSpectra, match=right):
+            read_spectra(path)
+    else:
+        values = read_spectra(path).intensities
+        assert (*values.shape, values[0, 0]) == pytest.approx(right)

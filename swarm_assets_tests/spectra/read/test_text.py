@@ -5,13 +5,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from swarm_assets.spectra.read import parse_text
+from swarm_assets.spectra import read
+from swarm_assets.spectra.read.recording import to_spectra
+from swarm_assets.spectra.simulate import Variety, draw_culture
 from swarm_assets.spectra.spectra import UnreadableSpectra
 
 seeded = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 AXIS = 600.25 + 12.5 * np.arange(60)
 VALUES = (1000 + 37.25 * np.arange(180).reshape(3, 60) % 411).astype(np.float32)
 DIALECTS = [(",", "."), (", ", "."), (";", ","), (";", "."), ("\t", ","), ("\t", "."), (" ", ".")]
+
+
+def parse_text(text, axis=None, laser_nm=None):
+    return to_spectra(read.parse_text(text), axis, laser_nm)
 
 
 def table(rows, separator=",", mark="."):
@@ -123,6 +129,28 @@ AS_SAVED = {
             ),
         ]
     ),
+    "axes in pairs": table(
+        [
+            ["X1", "Y1", "X2", "Y2", "X3", "Y3"],
+            *([x, a, x, b, x, c] for x, a, b, c in columns()[1:]),
+        ]
+    ),
+    "with SD and baseline": table(
+        [["Raman shift", *"abc", "SD", "Baseline"], *([*r, r[1] / 9, r[0]] for r in columns()[1:])]
+    ),
+    "empty named columns": table(columns(["Raman shift", *"abc", "Dark"]))
+    .replace("5\n", "5,\n")
+    .replace("0\n", "0,\n"),
+    "long header": "#Setting=\tOff\n" * 40
+    + table([["", *AXIS], *([i, *r] for i, r in enumerate(VALUES))], "\t"),
+    "ragged last columns": table(
+        [
+            [*AXIS, "label", "note"],
+            [*VALUES[0], "a", ""],
+            [*VALUES[1], "b", ""],
+            [*VALUES[2], "c", "odd"],
+        ]
+    ),
     "witec": "//Exported ASCII-File\n[Header]\nXAxisUnit = rel. 1/cm\n[Data]\n"
     + table([["X-Axis", *"abc"], *columns(["rel. 1/cm", *["CCD cts"] * 3])]),
 }
@@ -131,6 +159,55 @@ AS_SAVED = {
 @pytest.mark.parametrize("form", AS_SAVED)
 def test_a_table_as_people_save_it_reads_like_a_clean_one(form):
     assert_read(AS_SAVED[form])
+
+
+def test_a_table_s_other_columns_describe_its_rows():
+    rows = [
+        ["id", *AXIS, "class"],
+        *([str(7 * i), *row, "ab"[i % 2]] for i, row in enumerate(VALUES)),
+    ]
+    assert assert_read(table(rows)).columns == {"id": ["0", "7", "14"], "class": ["a", "b", "a"]}
+
+
+@pytest.mark.parametrize("end", [1, -1])
+def test_a_short_first_or_last_row_is_kept(end):
+    rows, expected = columns(), VALUES.copy()
+    rows[end], expected[2, min(end, 0)] = rows[end][:3], np.nan
+    assert_read(table(rows), values=expected)
+
+
+@pytest.mark.parametrize("heading", ["Wavelength (nm)", ""])
+def test_nanometres_are_converted_only_with_a_laser(heading):
+    shifts = np.linspace(300, 3000, 60)
+    rows = [
+        [heading, "counts"],
+        *([f"{1e7 / (1e7 / 785 - s):.5f}", v] for s, v in zip(shifts, VALUES[0], strict=True)),
+    ]
+    with pytest.raises(UnreadableSpectra, match="nanometres"):
+        parse_text(table(rows))
+    for text, laser_nm in ((table(rows), 785), ("Laser wavelength,785\n" + table(rows), None)):
+        np.testing.assert_allclose(parse_text(text, None, laser_nm).wavenumbers, shifts, atol=0.01)
+
+
+@pytest.mark.parametrize("layout", ["rows", "columns", "class last", "class first", "numbered"])
+@pytest.mark.parametrize("given", ["ends", "all"])
+def test_bare_numbers_take_the_axis_that_is_given(layout, given):
+    axis = np.linspace(600, 1800, 250)
+    values = draw_culture(0, 0, 20, axis, Variety(noise=0.01)).round(2)
+    classes = np.arange(20) % 2
+    rows = {
+        "rows": values,
+        "columns": values.T,
+        "class last": np.column_stack([values, classes]),
+        "class first": np.column_stack([classes, values]),
+        "numbered": [[*range(250), "label"], *np.column_stack([values, classes])],
+    }[layout]
+    with pytest.raises(UnreadableSpectra, match="--axis"):
+        parse_text(table(rows))
+    spectra = parse_text(table(rows), axis[[0, -1]] if given == "ends" else axis)
+    np.testing.assert_allclose(spectra.wavenumbers, axis)
+    np.testing.assert_allclose(spectra.intensities, values, rtol=1e-6)
+    assert len(set(spectra.columns.get("label", ()))) == 2 * (layout not in ("rows", "columns"))
 
 
 def test_a_gap_stays_a_gap():
@@ -151,6 +228,11 @@ def test_a_gap_stays_a_gap():
         (table([*columns()[:9], [700.0, "oops", 1, 2], *columns()[9:]]), "line 10 has “oops”"),
         (table([*columns()[:9], [700.0, 1, 2, 3, 4], *columns()[9:]]), "line 10 has 5 cells"),
         (table([[str(600 + i), f"{990 + i:,}"] for i in range(20)], "\t"), "decimal comma or a"),
+        (table([*columns(), [1350.25, "oops", 1, 2]]), "line 62 has “oops”"),
+        (
+            table([[str(i), 800 + i / 2, x, a] for i, (x, a, *_) in enumerate(columns()[1:])]),
+            "several columns",
+        ),
         (table(columns()[:5]), "too few"),
         ("Notes on the run\nNothing to add\n", "no table"),
     ],

@@ -1,0 +1,86 @@
+"""spectral_datasets → spectrum_predictions → raman_tables. Nothing here trains."""
+
+from typing import Any
+
+import dagster as dg
+
+from swarm_assets.defs.metadata import column_schema, partition_checks
+from swarm_assets.defs.raman.steps import EVERY_FILE, datasets, every_file_used, listed, step
+from swarm_assets.defs.raman.training import publish_rows, raman_evaluation
+from swarm_assets.raman import tables
+from swarm_assets.raman.datasets import Dataset, report_path
+from swarm_assets.raman.inventory import fingerprint, take_inventory
+from swarm_assets.raman.reports import VERDICTS_PAGE, write_reports
+from swarm_assets.store.folder import DataFolder
+
+raman_model = dg.AssetSpec(
+    "raman_model",
+    deps=[raman_evaluation],
+    group_name="models",
+    description="The registered Raman model that each data set names in its settings. It changes"
+    " only when the user asks.",
+)
+
+
+@step(datasets, "files")
+def spectral_datasets(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
+    """The instrument files in a folder that is to be identified. Never changed."""
+    metadata: dict[str, Any] = {"folder": dg.MetadataValue.path(dataset.source)}
+    metadata["files"] = len(take_inventory(folder, dataset).members)
+    version = fingerprint(folder, dataset.changed(model=None))
+    return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
+
+
+@step(
+    datasets,
+    "identification",
+    deps=[spectral_datasets, raman_model],
+    check_specs=partition_checks("spectrum_predictions", datasets, every_file_used=EVERY_FILE),
+)
+def spectrum_predictions(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
+    """An answer for each spectrum and a verdict for each sample, by the data set's model."""
+    from swarm_assets.raman.identification import identify
+    from swarm_assets.raman.pages import verdict_files
+    from swarm_assets.raman.publishing import stage
+    from swarm_assets.raman.registered import find_model
+
+    version, model = find_model(folder, dataset.model)
+    dataset = Dataset.update(folder, dataset.id, model=version.label)
+    inputs = fingerprint(folder, dataset)
+    found = identify(take_inventory(folder, dataset), model, version.label)
+    stage(folder, dataset.id, found.results.rows(), inputs, held_out=False)
+    write_reports(folder, dataset.id, verdict_files(dataset.id, found))
+    statuses = found.results.verdicts["status"].value_counts(sort=True)
+    return dg.MaterializeResult(
+        metadata={
+            "model": version.label,
+            "spectra": len(found.results.spectra),
+            "samples": dict(statuses.iter_rows()),
+            "notes": listed(found.notes),
+            "page": dg.MetadataValue.path(report_path(folder, dataset.id) / VERDICTS_PAGE),
+        },
+        data_version=dg.DataVersion(inputs),
+        check_results=[every_file_used("spectrum_predictions", found.results.rejected)],
+    )
+
+
+@step(
+    datasets,
+    "tables",
+    deps=[spectrum_predictions],
+    kinds={"duckdb"},
+    metadata={
+        table.name: column_schema(table)
+        for table in (tables.SPECTRA, tables.PREDICTIONS, tables.VERDICTS, tables.REJECTED)
+    },
+)
+def raman_tables(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
+    """Spectra, answers and verdicts, in the same DuckDB file as the plates."""
+    return publish_rows(folder, dataset, held_out=False)
+
+
+identify_job = dg.define_asset_job(
+    "raman_identify",
+    [spectral_datasets, spectrum_predictions, raman_tables],
+    description="Identifies a folder of spectra. It never trains.",
+)
