@@ -1,7 +1,7 @@
 """The work that runs behind the page: the same jobs that the commands and the Dagster UI run."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -48,7 +48,8 @@ def _measure_ahead(folder: DataFolder, experiment_id: str, pool: Pool, report: R
         done = 0
         with progress("Measuring pictures", len(new)) as advance:
             while some := new[done : done + min(max(done, 2), _MOST_AHEAD_AT_ONCE)]:
-                with reporting_progress(lambda _: None):
+                # Of a single long film, the stages' own progress is all that there is to show.
+                with nullcontext() if some == new else reporting_progress(lambda _: None):
                     inputs = list_inputs(folder, experiment, Listing(listing.stamps, some, {}))
                     batch = measure_plates(segment_plates(find_dishes(inputs, pool), pool), pool)
                 latest = batch.sound(track[-1] for track in batch.tracks)
@@ -67,8 +68,11 @@ def fine_tune(folder: DataFolder, report: Report) -> dict[str, Any]:
     return asdict(outcome) | {"verdict": outcome.verdict, "promoted": outcome.promoted}
 
 
-def examine_spectra(folder: DataFolder, source: Path, train: bool, report: Report) -> list[str]:
-    """Identifies the spectra, or trains on them. Returns the run's notes."""
+def examine_spectra(
+    folder: DataFolder, source: Path, train: bool, report: Report
+) -> tuple[str, list[str]]:
+    """Identifies the spectra, or trains on them. Returns the data set's id and the run's notes."""
     from swarm_assets.defs.raman.running import identify_folder, train_on_folder
 
-    return (train_on_folder if train else identify_folder)(folder, source).notes
+    outcome = (train_on_folder if train else identify_folder)(folder, source)
+    return outcome.dataset, outcome.notes

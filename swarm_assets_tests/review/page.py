@@ -14,17 +14,18 @@ class HeldJobs:
     """Keeps each task until a test runs it, here."""
 
     def __init__(self):
-        self.waiting, self.parts = {}, []
+        self.waiting, self.outcomes, self.parts = {}, {}, []
 
     def request(self, name, task, after_s=0):
         self.waiting[name] = task
 
     def __getitem__(self, name):
-        return Job(busy=name in self.waiting)
+        return Job(busy=name in self.waiting, outcome=self.outcomes.get(name))
 
     def run(self):
         while self.waiting:
-            self.waiting.popitem()[1](self.parts.extend)
+            name, task = self.waiting.popitem()
+            self.outcomes[name] = task(self.parts.extend)
 
 
 class Page(TestClient):

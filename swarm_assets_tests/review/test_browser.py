@@ -66,11 +66,13 @@ def test_from_an_empty_workspace_to_a_figure_with_one_command(folder, swarm, tmp
         person.click("Set the scale", "link")
         page.get_by_label("Dish size").click()
         person.type("90")
+        page.get_by_label("Pictures", exact=True).focus()
         page.get_by_label("Pictures", exact=True).select_option("<b>=mut_3.png")
-        person.click("Delete a dish")
-        person.drag("picture", [(0.5, 0.5)], (width_px, height_px))
+        person.wait()
+        # By keys alone: past the tools to the picture, whose pointer starts in its middle.
+        person.press(*["Tab"] * 7, "x", "Enter")
         person.wait_for_tables()
-        assert "No plate" in person.text("picture-fault")
+        assert "deleted" in person.text("picture-fault")
         person.click("Add a dish")
         dish = last.truth.dish
         across = [

@@ -9,6 +9,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.review.guard import MOST_FILE_BYTES, MOST_REQUEST_BYTES
 from swarm_assets.review.server import serving
+from swarm_assets.spectra.simulate import write_library, write_new_samples
 from swarm_assets.store.database import select
 from swarm_assets_tests.review.browser import kill, review_command
 from swarm_assets_tests.review.page import A
@@ -42,6 +43,27 @@ def test_changes_made_elsewhere_are_noticed_and_measured(page, lab):
     source.rename(lab.root / "unplugged")
     assert str(source) in measuring()["fault"]
     assert page.show()["numbers"]
+
+
+def test_new_plates_are_shown_before_the_tables_have_them(page, lab):
+    page.upload("b.png", (lab.scans / "trial" / "b.png").read_bytes(), "second")
+    page.jobs.run()
+    ((plate_id, key),) = [(part["id"], part["preview"]) for part in page.jobs.parts]
+    (row,) = select(lab, "plates", plate_id=plate_id)
+    early = page.get("/api/preview", params={"key": key}).content
+    assert early == (lab.root / row["thumbnail"]).read_bytes()
+
+
+def test_dropped_spectra_are_learnt_from_and_identified(page, tmp_path):
+    for write, train in ((write_library, True), (write_new_samples, False)):
+        source = tmp_path / write.__name__
+        write(source)
+        for path in source.iterdir():
+            page.upload(path.name, path.read_bytes(), source.name, "spectra").raise_for_status()
+        dataset = page.write("examine_spectra", name=source.name, train=train).json()
+        page.jobs.run()
+    rows = page.read("verdicts", **dataset)["tables"][0]["rows"]
+    assert [row[1] for row in rows] == ["simulated A", "simulated B", "simulated C", "unknown"]
 
 
 def test_uploads_keep_subfolders_and_never_replace_or_repeat_a_file(page, lab):

@@ -125,8 +125,9 @@ class MoveCentre(_Gesture):
         start_px = stroke.points_px[0]
         colony = _nearest_colony(shown, start_px) if shown.segmentation.parts else None
         old = colony.centre if colony else plate.inoculum
-        centre = Inoculum(*start_px.tolist(), stroke.dragged_px or old.radius_px)
-        is_off_spot = np.hypot(centre.x_px - old.x_px, centre.y_px - old.y_px) > old.radius_px
+        x_px, y_px = start_px.tolist()
+        centre = Inoculum(x_px, y_px, stroke.dragged_px or old.radius_px)
+        is_off_spot = np.hypot(x_px - old.x_px, y_px - old.y_px) > old.radius_px
         if self.snap and is_off_spot and not stroke.dragged_px:
             centre = replace(inoculum_near(plate, start_px) or centre, flags=())
         if not _holds(plate.dish, centre):

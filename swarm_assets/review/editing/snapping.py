@@ -51,7 +51,7 @@ def steadied(rows: FloatArray) -> FloatArray:
 def teeth(rows: FloatArray) -> int:
     """How often a trace turns from running steeply outwards to steeply inwards, or back."""
     steps = np.diff(rows, append=rows[0])
-    return np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > _STEEP_ROWS])))
+    return int(np.count_nonzero(np.diff(np.sign(steps[np.abs(steps) > _STEEP_ROWS]))))
 
 
 def filled(rows: FloatArray) -> FloatArray:

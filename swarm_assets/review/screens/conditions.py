@@ -1,12 +1,13 @@
 """The sample sheet as a grid, and conditions from file names."""
 
 from collections import defaultdict
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from swarm_assets.errors import UserError
-from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.measuring.samples import list_by_kind
 from swarm_assets.measuring.sheet_grid import read_grid, write_cells
 from swarm_assets.review import published
@@ -39,7 +40,7 @@ def sheet(workspace: Workspace, experiment: str, by_colony: bool = True) -> Docu
     return {
         "headings": grid.headings,
         "rows": [row | {"cells": grid.cells[key]} for key, row in rows.items()],
-        "path": grid.path and str(grid.path),
+        **_whereabouts(settings, grid.path),
         "notes": list_by_kind(((note["kind"], note["subject"]) for note in notes), limit=3),
         "has_colonies": any(map(_has_several, published.plates(folder, experiment).values())),
         "by_colony": by_colony,
@@ -53,13 +54,38 @@ def write_sheet(
     workspace: Workspace, experiment: str, by_colony: bool, changes: list[RowChange]
 ) -> Document:
     folder = workspace.folder
-    rows = _rows(folder, experiment, by_colony)
+    settings, rows = load_experiment(folder, experiment), _rows(folder, experiment, by_colony)
     cells = {(row.file, row.position, row.colony): row.cells for row in changes}
     if cells.keys() - rows.keys():
         raise UserError("The plates have changed since this was shown, so it was not saved.")
-    path = write_cells(folder, load_experiment(folder, experiment), list(rows), cells)
+    path = write_cells(folder, settings, list(rows), cells)
     workspace.measure(experiment, after_s=1)
-    return {"path": path and str(path)}
+    return _whereabouts(settings, path)
+
+
+def try_pattern(workspace: Workspace, experiment: str, pattern: Text) -> Document:
+    """A table of what the pattern reads from some of the names, with any that do not fit."""
+    names = NamePattern(pattern)
+    files = dict.fromkeys(
+        row["file"] for row in published.plates(workspace.folder, experiment).values()
+    )
+    read = {file: names.read(file) for file in files}
+    fitting = [[file, *cells.values()] for file, cells in read.items() if cells]
+    others = [file for file, cells in read.items() if not cells]
+    note = f"{len(fitting)} of {len(files)} names fit."
+    return {
+        "header": ["File", *names.headings.values()],
+        "rows": fitting[:: len(fitting) // _EXAMPLES or 1][:_EXAMPLES],
+        "labels": 1 + len(names.headings),
+        "notes": [note + f" Fill in the others by hand, such as {others[0]}." if others else note],
+    }
+
+
+def _whereabouts(experiment: Experiment, path: Path | None) -> Document:
+    if path is None:
+        return {"path": "", "saved_in": ""}
+    beside = "beside the pictures" if path.parent == experiment.source else "in the data folder"
+    return {"path": str(path), "saved_in": f"Saved in {path.name}, {beside}"}
 
 
 def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, Document]:
@@ -69,7 +95,7 @@ def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, 
         (r["file"], r["position"]): r for r in published.plates(folder, experiment_id).values()
     }
     crowded = {file for file, position in dishes if position > 1}
-    numbers = defaultdict(list)
+    numbers: dict[str, list[int]] = defaultdict(list)
     if several := by_colony and {row["plate_id"] for row in dishes.values() if _has_several(row)}:
         for row in select(folder, "colonies", "plate_id, colony"):
             numbers[row["plate_id"]] += [row["colony"]] * (row["plate_id"] in several)
@@ -91,24 +117,6 @@ def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, 
 
 def _has_several(plate: published.Row) -> bool:
     return (plate["colony_count"] or 0) > 1
-
-
-def try_pattern(workspace: Workspace, experiment: str, pattern: Text) -> Document:
-    """A table of what the pattern reads from some of the names, with any that do not fit."""
-    names = NamePattern(pattern)
-    files = dict.fromkeys(
-        row["file"] for row in published.plates(workspace.folder, experiment).values()
-    )
-    read = {file: names.read(file) for file in files}
-    fitting = [[file, *cells.values()] for file, cells in read.items() if cells]
-    others = [file for file, cells in read.items() if not cells]
-    note = f"{len(fitting)} of {len(files)} names fit."
-    return {
-        "header": ["File", *names.headings.values()],
-        "rows": fitting[:: len(fitting) // _EXAMPLES or 1][:_EXAMPLES],
-        "labels": 1 + len(names.headings),
-        "notes": [note + f" Fill in the others by hand, such as {others[0]}." if others else note],
-    }
 
 
 READS = (sheet,)

@@ -42,7 +42,7 @@ class Choices(BaseModel):
     @classmethod
     def of(cls, request: Request) -> "Choices":
         shown = {"measure": ",".join(request.measures), "within": ",".join(request.within)}
-        return cls(**asdict(request) | shown | {"control": request.control or ""})
+        return cls.model_validate(asdict(request) | shown | {"control": request.control or ""})
 
     def request(self, saved: list[Request]) -> Request:
         """What the page does not show, such as the test, stays as it was saved."""

@@ -3,7 +3,6 @@
 from functools import partial
 
 from swarm_assets.errors import UserError
-from swarm_assets.raman.datasets import Dataset
 from swarm_assets.review import tasks
 from swarm_assets.review.wording import Document
 from swarm_assets.review.workspace import Workspace
@@ -25,8 +24,7 @@ def examine_spectra(workspace: Workspace, name: str, train: bool) -> Document:
 def verdicts(workspace: Workspace, dataset: str) -> Document:
     folder, job = workspace.folder, workspace.training[_job(dataset)]
     # A data set's id differs from its folder's name where another had that name first.
-    known = job.outcome and Dataset.of(folder, folder.spectra / safe_name(dataset))
-    dataset = known.id if known else dataset
+    dataset, notes = job.outcome or (dataset, [])
     rows = select(folder, "sample_verdicts", dataset=dataset)
     rejected = select(folder, "rejected_spectra", dataset=dataset)
     found = {
@@ -40,12 +38,12 @@ def verdicts(workspace: Workspace, dataset: str) -> Document:
                 row["verdict"] or "–",
                 row["status"] or "",
                 row["flags"] or "",
-                f"{row['vote_share']:.0%} of {row['spectra']}" if row["spectra"] else "–",
+                _agreement(row),
             ]
             for row in sorted(rows, key=lambda row: natural_order(row["sample"]))
         ],
         "labels": 4,
-        "notes": job.outcome or [],
+        "notes": notes,
     }
     refused = {
         "title": "Files that could not be used",
@@ -56,6 +54,11 @@ def verdicts(workspace: Workspace, dataset: str) -> Document:
     tables = [table for table in (found, refused) if table["rows"]]
     fault = job.fault or (None if tables else "There are no verdicts on these spectra.")
     return {"busy": job.busy, "progress": job.progress, "fault": fault, "tables": tables}
+
+
+def _agreement(row: Document) -> str:
+    share = row["unknown_share" if row["verdict"] == "unknown" else "vote_share"]
+    return f"{share:.0%} of {row['spectra']}" if row["spectra"] else "–"
 
 
 def _job(name: str) -> str:

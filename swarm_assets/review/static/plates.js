@@ -38,9 +38,11 @@ export const plates = {
 
   /** Those that the search box lets through. */
   get shown() {
-    const words = byId("filter").value.toLowerCase().split(/\s+/);
+    // "dish 4" is one term, and does not find dish 41.
+    const terms = byId("filter").value.toLowerCase().match(/(dish|frame) \d+|[^\s,]+/g) ?? [];
+    const words = terms.map((term) => (term.includes(" ") ? `${term},` : term));
     return [...this.entries.values()].filter((entry) => {
-      const text = `${nameOf(entry)} ${STATES[entry.state]} ${entry.note}`.toLowerCase();
+      const text = `${nameOf(entry)}, ${STATES[entry.state]} ${entry.note}`.toLowerCase();
       return words.every((word) => text.includes(word));
     });
   },

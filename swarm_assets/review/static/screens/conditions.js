@@ -17,7 +17,7 @@ let added = null;
 let byColony = true;
 
 function label({ id, key, name }) {
-  const made = link({ plate: id }, thumbnail({ id, key }), element("span", {}, element("bdi", {}, name)));
+  const made = link({ plate: id }, thumbnail({ id, key }), element("span", { className: "name" }, element("bdi", {}, name)));
   return Object.assign(made, { title: name, tabIndex: -1 });
 }
 
@@ -49,8 +49,8 @@ function showGrid(keepsPlace) {
   grid.show([...headings.values()].filter(isWanted), sheet.rows, { keepsPlace });
 }
 
-function showPath({ path }) {
-  Object.assign(byId("sheet-path"), { textContent: path ? `Saved in ${path.split(/[\\/]/).at(-1)}` : "", title: path ?? "" });
+function showPath({ path, saved_in }) {
+  Object.assign(byId("sheet-path"), { textContent: saved_in, title: path });
 }
 
 function saveCells(cells) {

@@ -94,7 +94,8 @@ function drawCounts() {
   const done = all.filter((entry) => entry.done).length;
   byId("tally").textContent = all.length ? `${done} of ${all.length} done${doubtful ? `, ${doubtful} doubtful` : ""}` : "";
   const ticked = onScreen.filter(isTicked).length;
-  Object.assign(byId("accept-ticked"), { textContent: `Accept ${ticked} ticked`, disabled: !ticked });
+  byId("accept-ticked").textContent = `Accept ${ticked} ticked`;
+  byId("accept-ticked").parentElement.disabled = !ticked;
 }
 
 function drawNextSteps() {

@@ -5,8 +5,11 @@ import { byId, count, element, inTurn, say } from "../dom.js";
 import { href } from "../place.js";
 import { thumbnail } from "../plates.js";
 
+let isMeasuring = false;
+
 export async function show() {
   const { experiments, datasets, has_raman_model } = await get("overview");
+  isMeasuring = experiments.some(({ is_measuring }) => is_measuring);
   byId("demo-offer").hidden = Boolean(experiments.length);
   byId("experiments-heading").hidden = !experiments.length;
   byId("experiments").replaceChildren(...experiments.map(experimentCard));
@@ -17,6 +20,7 @@ export async function show() {
 }
 
 export const refresh = show;
+export const onStatus = () => isMeasuring && inTurn(show);
 
 function card(to, name, counts, [state, words], ...pictures) {
   const text = element("div", {}, element("strong", {}, name), element("p", { className: "soft" }, counts));
