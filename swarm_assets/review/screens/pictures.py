@@ -115,6 +115,7 @@ def pictures(workspace: Workspace, experiment: str) -> Document:
             for file in sorted(files, key=lambda file: (dishes[file] > 0, natural_order(file)))
         ],
         "dish_mm": settings.dish_mm,
+        "colonies": settings.colonies,
         "ignore_dpi_tag": bool(settings.ignore_dpi_tag),
         "scales": [
             {"plates": count, "words": _scale_words(source, settings)}

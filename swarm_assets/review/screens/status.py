@@ -19,7 +19,9 @@ from swarm_assets.review.workspace import Workspace
 
 _FINE_TUNING = "fine-tuning"
 
-Setting = Literal["dish_mm", "ignore_dpi_tag", "pattern", "interval_hours", "start_hours", "model"]
+Setting = Literal[
+    "dish_mm", "ignore_dpi_tag", "colonies", "pattern", "interval_hours", "start_hours", "model"
+]
 
 
 def status(workspace: Workspace, experiment: str | None = None) -> JSONResponse:
@@ -44,7 +46,7 @@ def measure(workspace: Workspace, experiment: str) -> None:
 
 
 def change_settings(
-    workspace: Workspace, experiment: str, changes: dict[Setting, bool | float | str | None]
+    workspace: Workspace, experiment: str, changes: dict[Setting, bool | int | float | str | None]
 ) -> None:
     options.change_settings(workspace.folder, experiment, **{str(k): v for k, v in changes.items()})
     workspace.measure(experiment, after_s=0)

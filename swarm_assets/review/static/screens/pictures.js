@@ -85,7 +85,7 @@ export async function show() {
 export async function refresh() {
   const listed = await get("pictures", { experiment: place.experiment });
   files = listed.files;
-  showScale(listed);
+  showSettings(listed);
   await open(files.some(({ file }) => file === place.file) ? place.file : files[0]?.file);
   showList();
 }
@@ -108,8 +108,10 @@ function showList() {
   byId("picture-list").value = place.file;
 }
 
-function showScale({ dish_mm, ignore_dpi_tag, scales }) {
-  if (document.activeElement !== byId("dish-mm")) byId("dish-mm").value = dish_mm ?? "";
+function showSettings({ dish_mm, colonies, ignore_dpi_tag, scales }) {
+  for (const [id, value] of Object.entries({ "dish-mm": dish_mm, "expected-colonies": colonies })) {
+    if (document.activeElement !== byId(id)) byId(id).value = value ?? "";
+  }
   byId("ignore-tag").checked = ignore_dpi_tag;
   const line = ({ plates, words }) => element("li", {}, element("strong", {}, count(plates, "plate")), `: ${words}`);
   byId("scale-sources").replaceChildren(...scales.map(line));
@@ -145,11 +147,11 @@ function mark(name, details) {
   });
 }
 
-function saveScale(changes) {
+function saveSettings(changes) {
   inTurn(async () => {
     await post("change_settings", { experiment: place.experiment, changes: changes() });
     expectMeasuring();
-    say("Saved. The sizes follow in a moment.");
+    say("Saved. The numbers follow in a moment.");
   });
 }
 
@@ -160,8 +162,12 @@ byId("picture-filter").addEventListener("input", showList);
 // Holding an arrow key down passes over pictures without loading each.
 byId("picture-list").addEventListener("change", ({ target }) => stepsWaiting() < 2 && inTurn(() => open(target.value)));
 byId("vessel").addEventListener("change", () => change({ tool: "add" }));
-byId("ignore-tag").addEventListener("change", ({ target }) => saveScale(() => ({ ignore_dpi_tag: target.checked })));
+byId("ignore-tag").addEventListener("change", ({ target }) => saveSettings(() => ({ ignore_dpi_tag: target.checked })));
 byId("scale-form").addEventListener("submit", (event) => {
   event.preventDefault();
-  saveScale(() => ({ dish_mm: typedNumber(byId("dish-mm").value.replace(/mm\s*$/, "")) }));
+  saveSettings(() => ({ dish_mm: typedNumber(byId("dish-mm").value.replace(/mm\s*$/, "")) }));
+});
+byId("colonies-form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  saveSettings(() => ({ colonies: typedNumber(byId("expected-colonies").value) }));
 });
