@@ -39,8 +39,9 @@ class Jobs:
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._waiting: dict[str, tuple[float, Task]] = {}
-        self._running: dict[str, Task] = {}
+        self._tasks: dict[str, Task] = {}
+        self._due_s: dict[str, float] = {}
+        self._running: str | None = None
         self._jobs: dict[str, Job] = {}
         self._closing = False
         self._thread: threading.Thread | None = None
@@ -48,7 +49,7 @@ class Jobs:
 
     def request(self, name: str, task: Task, *, after_s: float = 0) -> None:
         with self._changed:
-            self._waiting[name] = (time.monotonic() + after_s, task)
+            self._tasks[name], self._due_s[name] = task, time.monotonic() + after_s
             self._changed.notify()
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, daemon=True)
@@ -56,28 +57,35 @@ class Jobs:
 
     def __getitem__(self, name: str) -> Job:
         with self._changed:
-            busy = name in self._waiting or name in self._running
+            busy = name in self._due_s or name == self._running
             return replace(self._jobs.get(name, Job()), busy=busy)
 
     def finish(self) -> list[str]:
         """Waits for every task, at once. Returns what went wrong."""
-        with self._changed:
-            # Ctrl-C reaches a task that is under way as well, so it is done again.
-            self._waiting |= {name: (0, task) for name, task in self._running.items()}
-            self._closing = True
-            self._changed.notify()
-        while thread := self._thread:
-            thread.join(1)
+        self._drain()
+        # Ctrl-C reaches the worker as well, so what has failed is given another try.
+        for name, job in list(self._jobs.items()):
+            if job.fault:
+                self.request(name, self._tasks[name])
+        self._drain()
         return [f"{name}: {job.fault}" for name, job in self._jobs.items() if job.fault]
 
     def stop(self) -> None:
         """Gives up the task that is under way, and those that wait."""
         with self._changed:
-            self._waiting.clear()
+            self._due_s.clear()
             self._closing = True
             self._changed.notify()
             if self._worker:
                 self._worker.process.kill()
+
+    def _drain(self) -> None:
+        with self._changed:
+            self._closing = True
+            self._changed.notify()
+        # Windows cannot interrupt a wait that has no end.
+        while thread := self._thread:
+            thread.join(1)
 
     def _work(self) -> None:
         while taken := self._next():
@@ -96,19 +104,20 @@ class Jobs:
                 self._release_worker()
             with self._changed:
                 self._jobs[name] = Job(outcome=job.outcome, fault=job.fault)
-                self._running.clear()
+                self._running = None
 
     def _next(self) -> tuple[str, Task] | None:
         with self._changed:
             while True:
-                self._changed.wait_for(lambda: self._waiting or self._closing, _IDLE_S)
-                if not self._waiting:
+                self._changed.wait_for(lambda: self._due_s or self._closing, _IDLE_S)
+                if not self._due_s:
                     break
-                name = min(self._waiting, key=lambda each: self._waiting[each][0])
-                early_s = self._waiting[name][0] - time.monotonic()
+                name = min(self._due_s, key=self._due_s.__getitem__)
+                early_s = self._due_s[name] - time.monotonic()
                 if early_s <= 0 or self._closing:
-                    self._running[name] = self._waiting.pop(name)[1]
-                    return name, self._running[name]
+                    del self._due_s[name]
+                    self._running = name
+                    return name, self._tasks[name]
                 self._changed.wait(early_s)
             self._release_worker()
             self._thread = None

@@ -1,5 +1,6 @@
 """The work behind every screen: measuring, settings and fine-tuning."""
 
+import re
 import time
 from contextlib import suppress
 from functools import partial
@@ -48,7 +49,13 @@ def measure(workspace: Workspace, experiment: str) -> None:
 def change_settings(
     workspace: Workspace, experiment: str, changes: dict[Setting, bool | int | float | str | None]
 ) -> None:
-    options.change_settings(workspace.folder, experiment, **{str(k): v for k, v in changes.items()})
+    try:
+        options.change_settings(
+            workspace.folder, experiment, **{str(name): value for name, value in changes.items()}
+        )
+    except UserError as error:
+        # It was typed into a box, so the names of the option and the setting would mean nothing.
+        raise UserError(re.sub(r"^--\S+ \w+ cannot be", "That cannot be", str(error))) from error
     workspace.measure(experiment, after_s=0)
 
 

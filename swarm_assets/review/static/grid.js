@@ -57,7 +57,7 @@ export class Grid {
     }
     const heading = this.headings[this.#at[1]];
     this.#at[1] = Math.max(0, headings.indexOf(heading));
-    this.#anchor[1] = Math.min(this.#anchor[1], headings.length - 1);
+    if (this.#anchor[1] >= headings.length) this.#anchor[1] = this.#at[1];
     Object.assign(this, { headings, rows });
     byId("grid").style.setProperty("--columns", headings.length);
     byId("grid-head").replaceChildren(...["Plate", ...headings].map((text) => element("div", { title: text }, text)));

@@ -23,6 +23,7 @@ function label({ id, key, name }) {
 
 export async function show() {
   [added, byColony] = [null, true];
+  grid.show([], [], { keepsPlace: false });
   await load({ keepsPlace: false });
   grid.moveTo(0, 0);
 }
