@@ -4,6 +4,8 @@ A folder keeps the address that it last had. That is a fact about this computer,
 the user's settings folder, where the page of another data folder can look it up too.
 """
 
+import hashlib
+import os
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +14,6 @@ from urllib.parse import urlencode, urlsplit
 import click
 
 from swarm_assets.errors import UserError
-from swarm_assets.store.cache import key_of
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
@@ -22,7 +23,7 @@ REVIEW_PORT = 8765
 
 def folder_id(folder: DataFolder) -> str:
     """Tells data folders apart in a link, without giving their paths away."""
-    return key_of(str(folder.root))[:8]
+    return hashlib.sha256(os.fsencode(folder.root)).hexdigest()[:8]
 
 
 def review_url(
@@ -67,10 +68,12 @@ def note_address(folder: DataFolder, address: str) -> None:
 
 
 def noted_address(identity: str) -> str | None:
+    if not identity.isalnum():
+        return None
     with suppress(OSError):
         return _note(identity).read_text("ascii") or None
     return None
 
 
 def _note(identity: str) -> Path:
-    return Path(click.get_app_dir("swarm_assets"), "addresses", key_of(identity))
+    return Path(click.get_app_dir("swarm_assets"), "addresses", identity)
