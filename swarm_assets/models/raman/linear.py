@@ -64,8 +64,9 @@ def fit_logistic(values: FloatArray, labels: IntArray) -> Weights:
     values, centre = values[rows], values[rows].mean(axis=0)
     axes = chief_axes(values, LOGISTIC_COMPONENTS + labels.max() + 1)
     axes /= np.sqrt(values.var(axis=0).sum()) + 1e-12
-    fitted = LogisticRegression(C=LOGISTIC_FREEDOM, max_iter=1000, tol=1e-3)
-    fitted.fit((values - centre) @ axes, labels[rows])
+    fitted = LogisticRegression(max_iter=1000, tol=1e-3)
+    # Equal weights do what `C` does, which scikit-learn 1.10 renames.
+    fitted.fit((values - centre) @ axes, labels[rows], np.full(len(values), LOGISTIC_FREEDOM))
     # For two classes there is one score, that of the second against the first.
     sides = np.array([-0.5, 0.5]) if labels.max() == 1 else 1
     directions = axes @ fitted.coef_.T * sides
