@@ -25,40 +25,43 @@ def verdicts(workspace: Workspace, dataset: str) -> Document:
     folder, job = workspace.folder, workspace.training[_job(dataset)]
     # A data set's id differs from its folder's name where another had that name first.
     dataset, notes = job.outcome or (dataset, [])
-    rows = select(folder, "sample_verdicts", dataset=dataset)
+    rows = sorted(
+        select(folder, "sample_verdicts", dataset=dataset), key=lambda r: natural_order(r["sample"])
+    )
     rejected = select(folder, "rejected_spectra", dataset=dataset)
-    found = {
-        "title": "Held-out verdicts on the known samples"
-        if any(r["held_out"] for r in rows)
-        else "",
-        "header": ["Sample", "Verdict", "Status", "Remarks", "Spectra that agree"],
-        "rows": [
-            [
-                row["sample"],
-                row["verdict"] or "–",
-                row["status"] or "",
-                row["flags"] or "",
-                _agreement(row),
-            ]
-            for row in sorted(rows, key=lambda row: natural_order(row["sample"]))
-        ],
-        "labels": 4,
-        "notes": notes,
-    }
+    scores = select(folder, "raman_scores", dataset=dataset, is_default=True)
+    found = [
+        {
+            "title": title,
+            "header": ["Sample", "Verdict", "Status", "Remarks", "Spectra that agree"],
+            "rows": [_cells(row) for row in rows if bool(row["held_out"]) == held_out],
+            "labels": 4,
+            "notes": notes,
+        }
+        for held_out, title in ((False, ""), (True, "Held-out verdicts on the known samples"))
+    ]
     refused = {
         "title": "Files that could not be used",
         "header": ["File", "Why"],
         "rows": [[row["file"], row["reason"]] for row in rejected],
         "labels": 2,
     }
-    tables = [table for table in (found, refused) if table["rows"]]
-    fault = job.fault or (None if tables else "There are no verdicts on these spectra.")
+    tables = [table for table in (*found, refused) if table["rows"]]
+    warning = " ".join(filter(None, dict.fromkeys(row.get("warning") for row in scores)))
+    fault = job.fault or (warning if tables else "There are no verdicts on these spectra.")
     return {"busy": job.busy, "progress": job.progress, "fault": fault, "tables": tables}
 
 
-def _agreement(row: Document) -> str:
+def _cells(row: Document) -> list[str]:
     share = row["unknown_share" if row["verdict"] == "unknown" else "vote_share"]
-    return f"{share:.0%} of {row['spectra']}" if row["spectra"] else "–"
+    agreement = f"{share:.0%} of {row['spectra']}" if row["spectra"] else "–"
+    return [
+        row["sample"],
+        row["verdict"] or "–",
+        row["status"] or "",
+        row["flags"] or "",
+        agreement,
+    ]
 
 
 def _job(name: str) -> str:

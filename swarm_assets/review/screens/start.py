@@ -24,13 +24,14 @@ _EXAMPLES = 4
 
 def overview(workspace: Workspace) -> Document:
     folder, corrections = workspace.folder, workspace.corrections.fingerprints()
-    statuses = defaultdict(list)
-    for row in select(folder, "sample_verdicts", "dataset, status"):
-        statuses[row["dataset"]].append(row["status"])
+    statuses: dict[str, dict[str, str]] = defaultdict(dict)
+    # A sample that was both learnt from and identified counts once, as identified.
+    for row in sorted(select(folder, "sample_verdicts"), key=lambda row: not row["held_out"]):
+        statuses[row["dataset"]][row["sample"]] = row["status"]
     return {
         "experiments": [_summary(workspace, name, corrections) for name in experiment_ids(folder)],
         "datasets": [
-            {"name": name, "samples": len(each), "doubtful": len(each) - each.count("ok")}
+            {"name": name, "samples": len(each), "doubtful": sum(s != "ok" for s in each.values())}
             for name, each in sorted(statuses.items())
         ],
         "has_raman_model": _has_raman_model(folder),
