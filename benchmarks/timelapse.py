@@ -6,17 +6,18 @@
 """
 
 import argparse
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from swarm_assets.models.plate_net.predict import load_segmenter
-from swarm_assets.plates import classical
+from swarm_assets.measuring.segmenters import BUILT_IN_DEFAULT, find_plate_model
+from swarm_assets.models.plate_models import LoadedModel
 from swarm_assets.plates.features import measure
 from swarm_assets.plates.kinetics import GrowthPoint, fit_kinetics
 from swarm_assets.plates.read import open_picture
-from swarm_assets.plates.segmentation import Segmenter
+
 from swarm_assets.plates.series import follow
 from swarm_assets.plates.simulate import Growth, Look, Schedule, draw_series
 
@@ -29,7 +30,7 @@ ON_BLACK = replace(SCANNER, colony_rgb=(220, 220, 200), agar_rgb=(40, 45, 40), b
 KINDS = {"Scanner": (GROWTH, SCANNER), "Faint": (FAINT, SCANNER), "On black": (GROWTH, ON_BLACK)}
 
 
-def kinetics_errors(growth: Growth, look: Look, seed: int, segmenter: Segmenter) -> list[float]:
+def kinetics_errors(growth: Growth, look: Look, seed: int, model: LoadedModel) -> list[float]:
     """Relative errors of lag, speed and period, under light that drifts by up to 8%."""
     rng = np.random.default_rng(seed)
     lag_h, period_h, speed, share = rng.uniform([3, 4, 0.13, 0.4], [7, 6, 0.2, 0.6]).tolist()
@@ -39,17 +40,17 @@ def kinetics_errors(growth: Growth, look: Look, seed: int, segmenter: Segmenter)
     found = fit_kinetics(
         [
             GrowthPoint.of(HOURS[frame], plate.inoculum, measure(plate, segmentation))
-            for _, frame, plate, segmentation in follow(frames, segmenter)
+            for _, frame, plate, segmentation in follow(frames, model.segment, model.find_plates)
         ]
     )
     values = np.array([found.lag_h, found.speed_px_per_h, found.period_h], float)
     return np.abs(values / [lag_h, speed * look.px_per_cm, period_h] - 1).tolist()
 
 
-def film_row(path: Path, segmenter: Segmenter) -> str:
+def film_row(path: Path, model: LoadedModel) -> str:
     coverages: dict[int, list[float]] = {}
     with open_picture(path) as film:
-        for position, _, plate, found in follow((rgb for _, rgb in film.frames()), segmenter):
+        for position, _, plate, found in follow((rgb for _, rgb in film.frames()), model.segment, model.find_plates):
             coverages.setdefault(position, []).append(found.colony.sum() / plate.agar.sum())
     steps = np.concatenate([np.diff(series) for series in coverages.values()])
     frames = " ".join(str(len(series)) for series in coverages.values())
@@ -59,21 +60,22 @@ def film_row(path: Path, segmenter: Segmenter) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", choices=["plate_net", "classical"], default="plate_net")
+    parser.add_argument("--model", default=BUILT_IN_DEFAULT)
     parser.add_argument("--full", action="store_true")
     options = parser.parse_args()
-    segmenter = classical.segment if options.model == "classical" else load_segmenter()
+    registry = tempfile.TemporaryDirectory()
+    model = find_plate_model(Path(registry.name), options.model).finder()
 
     print("| Simulated, worst of 2 | Lag | Speed | Period |\n|---|--:|--:|--:|")
     for index, (name, (growth, look)) in enumerate(KINDS.items()):
-        errors = [kinetics_errors(growth, look, 10 * index + n, segmenter) for n in (5, 6)]
+        errors = [kinetics_errors(growth, look, 10 * index + n, model) for n in (5, 6)]
         print(f"| {name} | " + " | ".join(f"{e:.1%}" for e in np.max(errors, axis=0)) + " |")
     if options.full:
         print(
             "\n| Film | Frames of each dish | Falls over 0.03 | Last coverage |\n|---|---|--:|---|"
         )
         for path in sorted(FILMS.glob("*.mp4")):
-            print(film_row(path, segmenter))
+            print(film_row(path, model))
 
 
 if __name__ == "__main__":
