@@ -105,7 +105,12 @@ def steadiness(models: Models) -> Iterator[str]:
 
 def vessels(models: Models) -> Iterator[str]:
     """Right is every vessel, of its kind, with its centre and its size within 3%."""
-    for layout, kind in (("bed", "round"), ("wells", "round"), ("loose", "square"), ("loose", "round")):
+    for layout, kind in (
+        ("bed", "round"),
+        ("wells", "round"),
+        ("loose", "square"),
+        ("loose", "round"),
+    ):
         right = 0
         for seed in range(FRESH, FRESH + 40):
             scene = draw_scene(seed, 1024, layout=layout, vessel=kind)
@@ -125,7 +130,9 @@ def vessels(models: Models) -> Iterator[str]:
 def _dishes_of(model: GrowthModel, culture: str, most: int) -> Iterator[tuple]:
     for seed in range(FRESH, FRESH + 60):
         count = seed % most + 1
-        scene = draw_scene(seed, 704, layout="close", vessel="round", culture=culture, colony_count=count)
+        scene = draw_scene(
+            seed, 704, layout="close", vessel="round", culture=culture, colony_count=count
+        )
         found = measured(model, scene.image)
         yield scene, found, [each for plate, whole in found for each in whole.colonies(plate)]
 
@@ -139,9 +146,13 @@ def halos(models: Models) -> Iterator[str]:
         true_mm = np.sort(2 * np.sqrt(areas_px / np.pi)) * mm_per_px
         if true_mm.min() >= 4.5 and true_mm.max() <= 50:
             step_mm = mm_per_px * sum(plate.dish.px_per_view_pixel for plate, _ in found)
-            found_mm = np.sort([2 * np.sqrt(each.mask.sum() / np.pi) for each in colonies]) * step_mm
+            found_mm = (
+                np.sort([2 * np.sqrt(each.mask.sum() / np.pi) for each in colonies]) * step_mm
+            )
             counted = len(found_mm) == len(true_mm)
-            results.append((counted, counted and np.abs(found_mm - true_mm).max() < 1, is_ok(found)))
+            results.append(
+                (counted, counted and np.abs(found_mm - true_mm).max() < 1, is_ok(found))
+            )
     counted, right, ok = np.array(results).T
     yield (
         f"Of {len(results)} dishes, {counted.sum()} counted rightly, {right.sum()} also within 1 mm;"

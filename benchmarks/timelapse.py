@@ -50,7 +50,9 @@ def kinetics_errors(growth: Growth, look: Look, seed: int, model: LoadedModel) -
 def film_row(path: Path, model: LoadedModel) -> str:
     coverages: dict[int, list[float]] = {}
     with open_picture(path) as film:
-        for position, _, plate, found in follow((rgb for _, rgb in film.frames()), model.segment, model.find_plates):
+        for position, _, plate, found in follow(
+            (rgb for _, rgb in film.frames()), model.segment, model.find_plates
+        ):
             coverages.setdefault(position, []).append(found.colony.sum() / plate.agar.sum())
     steps = np.concatenate([np.diff(series) for series in coverages.values()])
     frames = " ".join(str(len(series)) for series in coverages.values())

@@ -1,0 +1,163 @@
+import math
+
+import cv2
+import numpy as np
+import pytest
+import torch
+
+from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX
+from swarm_assets.models.growth_net.examples import Mark, has, simulated_example
+from swarm_assets.models.growth_net.finetune import bundled_network
+from swarm_assets.models.growth_net.inputs import as_batch, standardised
+from swarm_assets.models.growth_net.learn import learn, loss, window
+from swarm_assets.models.growth_net.network import GrowthNet
+from swarm_assets.models.growth_net.predict import load_model
+from swarm_assets.models.runtime import open_session
+from swarm_assets.plates.read import read_scan
+from swarm_assets.plates.segmentation import NOT_A_SWARM
+from swarm_assets.plates.simulate import Growth, Look, draw_plate, draw_scene
+from swarm_assets.plates.tips import count_tips
+
+# Training never draws these seeds.
+FRESH = 2 * 10**6
+
+
+@pytest.fixture(scope="module")
+def measured():
+    model = load_model()
+    return lambda rgb, expected=None: [
+        (plate, model.segment(plate, expected))
+        for plate in model.find_plates(np.ascontiguousarray(rgb))
+    ]
+
+
+@pytest.fixture(scope="module")
+def example():
+    return simulated_example(open_session(BUNDLED_ENCODER), FRESH)
+
+
+def area_px(plate, mask):
+    return mask.sum() * plate.dish.px_per_view_pixel**2
+
+
+def with_discs(discs_cm):
+    """A 90 mm dish with dark colonies at (x, y, radius) from its centre."""
+    scan = draw_plate(Growth(edges_cm=(), spot_radius_cm=0), Look(dpi=150))
+    px_per_cm, dish = scan.truth.px_per_cm, scan.truth.dish
+    rows, columns = np.indices(scan.image.shape[:2])
+    image = scan.image.astype(float)
+    for x, y, radius in np.array(discs_cm) * px_per_cm:
+        apart = np.hypot(columns - dish.x_px - x, rows - dish.y_px - y)
+        density = np.clip(radius - apart + 0.5, 0, 1) * (0.45 - 0.2 * apart / radius)
+        image *= np.exp(-density[..., None] * (0.75, 1, 1.5))
+    return image.astype(np.uint8), px_per_cm
+
+
+def test_the_bundled_files_fit_the_limit_and_hold_the_same_network(example):
+    files = [
+        *BUNDLED_ONNX.parents[1].glob("*/*.onnx"),
+        *BUNDLED_ONNX.parents[1].glob("*/*.safetensors"),
+    ]
+    assert sum(path.stat().st_size for path in files) < 35e6
+    rgb, marks = example.pixels()
+    image = as_batch(standardised(rgb, has(marks, Mark.SEEN)), 256)
+    tokens = example.tokens[None].astype(np.float32)
+    exported = open_session(BUNDLED_ONNX).run(None, {"image": image, "tokens": tokens})
+    with torch.no_grad():
+        original = bundled_network()(torch.tensor(image), torch.tensor(tokens))
+    assert max(np.abs(a.numpy() - b).max() for a, b in zip(original, exported, strict=True)) < 0.01
+
+
+def test_a_bullseye_has_its_area_its_rings_and_agar_up_to_the_wall(measured):
+    scan = draw_plate()
+    ((plate, found),) = measured(scan.image)
+    assert plate.dish.outer_radius_px == pytest.approx(scan.truth.dish.outer_radius_px, rel=0.005)
+    assert plate.dish.agar_radius_px == pytest.approx(scan.truth.dish.agar_radius_px, rel=0.007)
+    assert area_px(plate, found.colony) / scan.truth.px_per_cm**2 == pytest.approx(
+        9 * math.pi, rel=0.02
+    )
+    assert np.nanmean(found.boundaries_px, axis=1) / scan.truth.px_per_cm == pytest.approx(
+        Growth().edges_cm, abs=0.03
+    )
+    assert found.flags == ()
+
+
+def test_a_dish_seen_at_a_slant_is_made_round_again(measured):
+    image = cv2.resize(draw_plate().image, None, fx=1, fy=0.75, interpolation=cv2.INTER_AREA)
+    ((plate, found),) = measured(image)
+    assert plate.dish.aspect == pytest.approx(0.75, abs=0.01)
+    px_per_cm = plate.dish.outer_radius_px / 4.5
+    assert area_px(plate, found.colony) / px_per_cm**2 == pytest.approx(9 * math.pi, rel=0.03)
+    _, _, width, height = cv2.boundingRect(found.colony.view(np.uint8))
+    assert width == pytest.approx(height, rel=0.02)
+
+
+def test_a_close_up_has_no_vessel_and_a_blank_picture_no_plate(measured):
+    image, px_per_cm = with_discs([(0, 0, 1.5)])
+    ((plate, found),) = measured(image[160:-160, 130:-130])
+    assert plate.dish.vessel == "none"
+    assert area_px(plate, found.colony) / px_per_cm**2 == pytest.approx(2.25 * math.pi, rel=0.03)
+    assert measured(np.full((300, 400, 3), 200, np.uint8)) == []
+
+
+def test_a_spot_that_did_not_spread_is_a_colony_and_a_speck_is_not(measured):
+    image, px_per_cm = with_discs([(-1.5, 0, 1.6), (2.2, 0, 0.25), (1, 2.6, 0.08)])
+    ((plate, found),) = measured(image)
+    diameters_cm = [
+        2 * math.sqrt(area_px(plate, each.mask) / math.pi) / px_per_cm for each in found.parts
+    ]
+    assert diameters_cm == pytest.approx([3.2, 0.5], abs=0.05)
+    assert not any(len(each.boundaries_px) for each in found.parts)
+
+
+def test_the_expected_number_keeps_the_largest_and_says_when_a_large_one_is_left(measured):
+    ((_, found),) = measured(with_discs([(-1.5, 0, 1.6), (2.2, 0, 0.25)])[0], 1)
+    assert (found.parts, found.flags) == ((), ())
+    ((_, found),) = measured(with_discs([(-1.8, 0, 1.2), (1.8, 0, 1.1)])[0], 1)
+    assert "more colonies than the 1 expected" in found.flags
+
+
+def test_ordinary_plating_is_not_counted(measured):
+    scan = draw_plate(Growth(edges_cm=(), spot_radius_cm=0), Look(ordinary_colonies=90))
+    ((_, found),) = measured(scan.image)
+    assert (found.countable, found.flags) == (False, (NOT_A_SWARM,))
+
+
+@pytest.mark.parametrize(
+    ("layout", "vessel"), [("bed", "round"), ("wells", "round"), ("loose", "square")]
+)
+def test_simulated_vessels_are_found(measured, layout, vessel):
+    scenes = [draw_scene(FRESH + n, 768, layout=layout, vessel=vessel) for n in range(3)]
+    found = [[plate.dish.vessel for plate, _ in measured(scene.image)] for scene in scenes]
+    assert found == [[each.kind for each in scene.vessels] for scene in scenes]
+
+
+def test_tendrils_have_their_area_and_their_tips(measured):
+    errors = []
+    for seed in range(FRESH, FRESH + 7):
+        scene = draw_scene(seed, 704, layout="close", culture="tendrils", colony_count=1)
+        ((plate, found),) = measured(scene.image)
+        true = scene.colony_labels > 0
+        errors.append(
+            (area_px(plate, found.colony) / true.sum(), count_tips(found.colony) / count_tips(true))
+        )
+    assert np.median(np.abs(np.array(errors) - 1), axis=0) == pytest.approx([0, 0], abs=0.08)
+
+
+@pytest.mark.parametrize("name", ["lawn.jpg", "last_terrace_to_wall.png"])
+def test_a_covered_plate_is_covered_or_flagged(measured, shared_data, name):
+    ((plate, found),) = measured(read_scan(shared_data.parent / "cases" / "pictures" / name))
+    assert found.flags or found.colony.sum() > 0.97 * plate.agar.sum()
+
+
+def test_it_learns_from_nothing(example):
+    rng = np.random.default_rng(0)
+    batch = [
+        torch.tensor(np.stack(parts))
+        for parts in zip(*(window(example, rng) for _ in range(4)), strict=True)
+    ]
+    torch.manual_seed(0)
+    model = GrowthNet()
+    before = loss(model, *batch).item()
+    learn(model, lambda rng: example, epochs=1, steps=12, learning_rate=2e-2)
+    assert loss(model.train(), *batch).item() < 0.7 * before
