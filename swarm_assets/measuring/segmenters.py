@@ -10,7 +10,6 @@ from swarm_assets.models.plate_models import (
     BUNDLED,
     GROWTH_NET,
     PAPER_NETWORKS,
-    PLATE_NET,
     LoadedModel,
     Networks,
     load_networks,
@@ -22,7 +21,7 @@ from swarm_assets.store.files import write_atomically
 
 TASK = "plates"
 CLASSICAL = "classical"
-BUILT_IN_DEFAULT = PLATE_NET
+BUILT_IN_DEFAULT = GROWTH_NET
 BUILT_IN = (*BUNDLED, CLASSICAL)
 # Between a bundled model's name and the hash that pins it.
 PINNED = ":bundled-"

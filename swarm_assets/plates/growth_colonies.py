@@ -21,6 +21,8 @@ _SPECK_SHARE = 0.03
 _STRAY_GAP = 12
 _LEAST_IN_A_HOLE = 0.25 * 255
 _LEAST_SEAM = 0.3
+# Two colonies show as two where the growth between them narrows to this share of their width.
+_WAIST = 0.75
 
 
 class Sign(IntFlag):
@@ -118,6 +120,7 @@ def _split(
     height_map = 200 * seam + np.maximum(240 - growth[box][..., 0].astype(int), 0) // 16
     parts = watershed(height_map, markers, mask=piece, connectivity=2).astype(np.uint16)
 
+    depth = cv2.distanceTransform(np.pad(piece, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     flags, near = [], np.ones((3, 3), np.uint8)
     for number in range(len(own), 1, -1):
         part = parts == number
@@ -125,10 +128,10 @@ def _split(
         if not border.any():
             continue
         neighbour = np.bincount(parts[border]).argmax()
-        width_px = np.sqrt(min(part.sum(), (parts == neighbour).sum()))
-        if border.sum() < 0.5 * width_px:
+        thinner = min(depth[part].max(), depth[parts == neighbour].max())
+        if depth[border].max() < _WAIST * thinner:
             continue
-        if seam[border].mean() < _LEAST_SEAM and border.sum() > 0.9 * width_px:
+        if seam[border].mean() < _LEAST_SEAM:
             parts[part] = neighbour
         elif not _is_line(plate.grey[box], border, piece):
             flags.append(NO_LINE)
