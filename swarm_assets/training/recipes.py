@@ -122,7 +122,7 @@ def _tuning_settings(
 
 def _fine_tune(
     finetune: ModuleType, run: Run, data: Dataset, settings: Mapping[str, Any], prefix: str = ""
-) -> nn.Module:
+) -> Any:
     with hooks(run, settings["epochs"], prefix) as extras:
         return finetune.fine_tune(
             [example.as_corrected() for example in data.training],

@@ -16,6 +16,7 @@ from swarm_assets.defs.running import metadata_of, run_job
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import experiment_ids, load_experiment
+from swarm_assets.measuring.segmenters import BUILT_IN_DEFAULT
 from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
 from swarm_assets.plates.flatten import cut_plate
@@ -39,21 +40,23 @@ def checks(result):
     return {check.check_name: check.passed for check in result.get_asset_check_evaluations()}
 
 
-def test_the_tables_hold_the_sizes_that_were_drawn(undisturbed):
+@pytest.mark.parametrize("model", [BUILT_IN_DEFAULT, "classical"])
+def test_the_tables_hold_the_sizes_that_were_drawn(measured, swarm, model):
+    swarm(measured, "measure", "lab", "--model", model)
     columns = "colony_area_cm2, ring_count, status, scale_source, overlay, plate_id"
-    rows = query(undisturbed, f"SELECT {columns} FROM plates ORDER BY file")
+    rows = query(measured, f"SELECT {columns} FROM plates ORDER BY file")
     assert len(rows) == 4
     for number, (area_cm2, rings, status, source, overlay, plate_id) in enumerate(rows):
         radius_cm = 2.4 + 0.1 * number
         assert area_cm2 == pytest.approx(math.pi * radius_cm**2, rel=0.02)
         assert (rings, status, source) == (3, "ok", "dish_mm")
-        assert read_scan(undisturbed.root / overlay, 0).shape[1] > 1000
+        assert read_scan(measured.root / overlay, 0).shape[1] > 1000
         widths = "SELECT mean_width_cm FROM rings WHERE plate_id = ? ORDER BY ring"
-        assert np.ravel(query(undisturbed, widths, plate_id)) == pytest.approx(
+        assert np.ravel(query(measured, widths, plate_id)) == pytest.approx(
             drawn(number).truth.ring_widths_cm, abs=0.02
         )
         edge = "SELECT count(*), avg(radius_cm) FROM traces WHERE plate_id = ? AND trace = ?"
-        assert query(undisturbed, edge, plate_id, "colony_edge") == [
+        assert query(measured, edge, plate_id, "colony_edge") == [
             (360, pytest.approx(radius_cm, rel=0.02))
         ]
 

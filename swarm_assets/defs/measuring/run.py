@@ -78,4 +78,5 @@ def _opened(context: dg.InitResourceContext) -> Iterator[MeasuringRun]:
         yield MeasuringRun(context.resources.data.folder, pool, held)
 
 
-measuring_run = dg.IOManagerDefinition(_opened, required_resource_keys={"data", "workers"})
+# Dagster takes a generator here, as for any resource, though its annotation does not say so.
+measuring_run = dg.IOManagerDefinition(_opened, required_resource_keys={"data", "workers"})  # type: ignore[arg-type]
