@@ -89,8 +89,7 @@ def _remarks(scores: list[dict[str, Any]]) -> list[str]:
             f"For {headline['positive_label']}: sensitivity {headline['sensitivity']:.1%},"
             f" specificity {headline['specificity']:.1%}."
         )
-    notes = list(dict.fromkeys(f"{row['validation']}: {row['note']}" for row in scores))
-    return lines + [n for n in notes if not any(m != n and m.startswith(n) for m in notes)]
+    return lines + list(dict.fromkeys(f"{row['validation']}: {row['note']}" for row in scores))
 
 
 def _spread(row: dict[str, Any]) -> str:

@@ -96,8 +96,6 @@ def evaluate(study: Study, recipe: str, familiarity: Familiarity) -> Evaluation:
     parameters, macs = recipes.size(recipe, classifier, library.spectra.wavenumbers)
     about = {"task": study.task, "recipe": recipe, "parameters": parameters, "macs": macs}
     scores = [about | _score_row(each) | _context(library, each) for each in held_out]
-    if recipe == "blend":
-        scores[0]["note"] += f" The final mix is {blend.describe(classifier)}."
     if bacteria_id.are_isolates(library.classes):
         treated = (_by_treatment(each, library.classes) for each in held_out)
         scores += [about | _score_row(each) | {"task": TREATMENT_TASK} for each in treated]
@@ -112,8 +110,9 @@ def evaluate(study: Study, recipe: str, familiarity: Familiarity) -> Evaluation:
         if label in each.labels
     ]
     learnt, rows = ~library.test, headline.validation.rows
+    mix = f" Its mix is {blend.describe(classifier)}." if recipe == "blend" else ""
     summary = (
-        f"Trained on {learnt.sum():,} spectra of {study.dataset.id}. Held out, it was right on"
+        f"Trained on {learnt.sum():,} spectra of {study.dataset.id}.{mix} Held out, it was right on"
         f" {scores[0]['accuracy']:.1%} of spectra; chance is {scores[0]['chance']:.1%}."
         f" {headline.validation.note} {scores[0]['warning'] or ''}"
     )

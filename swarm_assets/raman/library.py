@@ -14,7 +14,7 @@ from swarm_assets.arrays import Array, BoolArray
 from swarm_assets.errors import UserError
 from swarm_assets.models.raman.names import UNKNOWN
 from swarm_assets.raman import bacteria_id
-from swarm_assets.raman.datasets import NothingToDo
+from swarm_assets.raman.datasets import Dataset, NothingToDo
 from swarm_assets.raman.index import USABLE, IndexBuilder, refusals, with_samples
 from swarm_assets.raman.inventory import Inventory
 from swarm_assets.raman.reading import read_members
@@ -30,6 +30,7 @@ from swarm_assets.store.files import replacing
 MAX_SPECTRA = 200_000
 MAX_CLASSES = 200
 MIN_SPECTRA_A_CLASS = 3
+NO_GROUPS = "No column or folder names a patient or a culture; --group COLUMN gives one."
 NO_LABEL = "no label"
 COPY = "a copy of"
 
@@ -133,8 +134,25 @@ class Library:
         return cls(index, Preprocessing(axis, **settings), spectra, **about)
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A data set's files by name, as they were read, and their labelled index."""
+
+    dataset: Dataset
+    files: dict[str, Spectra]
+    index: pl.DataFrame
+    rejected: dict[str, str]
+    notes: list[str]
+    group_source: str
+    is_benchmark: bool
+
+
 def read_library(inventory: Inventory, scaling: str | None = None) -> Library:
     """`scaling` is that of a model which is to be fine-tuned."""
+    return prepare(read_files(inventory), scaling)
+
+
+def read_files(inventory: Inventory) -> Reading:
     dataset, benchmark = inventory.dataset, bacteria_id.as_subsets(inventory)
     rejected: dict[str, str] = {}
     notes, builder, files = list(inventory.notes), IndexBuilder(dataset), {}
@@ -151,16 +169,22 @@ def read_library(inventory: Inventory, scaling: str | None = None) -> Library:
     index, labelling = builder.build()
     index = bacteria_id.with_isolates(index) if benchmark else index
     if labelling.label_source and not benchmark:
-        groups = labelling.group_source or "nothing: no column or folder names a patient or culture"
-        notes.append(f"Classes come from {labelling.label_source}, and groups from {groups}.")
-    index = _without_unlabelled_files(index, notes)
-    index, faults = _without_copied_files(index, rejected)
+        source = labelling.group_source
+        groups = f"Groups come from {source}." if source else NO_GROUPS
+        notes.append(f"Classes come from {labelling.label_source}. {groups}")
+    return Reading(dataset, files, index, rejected, notes, labelling.group_source, bool(benchmark))
 
-    files = {name: files[name] for name in index["file"].unique(maintain_order=True)}
+
+def prepare(reading: Reading, scaling: str | None = None) -> Library:
+    """Takes the files out of `reading` as it goes, to spare memory."""
+    dataset, rejected, notes = reading.dataset, dict(reading.rejected), list(reading.notes)
+    index = _without_unlabelled_files(reading.index, notes)
+    index, faults = _without_copied_files(index, rejected)
+    files = {name: reading.files.pop(name) for name in index["file"].unique(maintain_order=True)}
     preprocessing = choose_preprocessing(
         list(files.values()),
         range_cm1=dataset.range_cm1,
-        preprocessed=bool(benchmark) or dataset.preprocessed,
+        preprocessed=reading.is_benchmark or dataset.preprocessed,
     )
     if scaling and not preprocessing.preprocessed:
         preprocessing = replace(preprocessing, scaling=scaling)
@@ -168,7 +192,7 @@ def read_library(inventory: Inventory, scaling: str | None = None) -> Library:
     index = index.filter(~pl.col("file").is_in(list(rejected))).with_columns(
         refused=pl.Series(reasons, dtype=pl.String)
     )
-    if not benchmark:
+    if not reading.is_benchmark:
         index, prepared = _refuse_copies_and_unlabelled(index, prepared)
     index = with_samples(index)
     faults += _faults(index)
@@ -179,8 +203,8 @@ def read_library(inventory: Inventory, scaling: str | None = None) -> Library:
         rejected,
         notes,
         faults,
-        labelling.group_source,
-        bool(benchmark),
+        reading.group_source,
+        reading.is_benchmark,
     )
 
 
@@ -228,7 +252,6 @@ def _without_copied_files(
 def _preprocess(
     files: dict[str, Spectra], preprocessing: Preprocessing, rejected: dict[str, str]
 ) -> tuple[Prepared, list[str]]:
-    """Empties `files` as it goes, to spare memory."""
     parts, reasons = [], []
     for name in list(files):
         try:

@@ -45,7 +45,7 @@ def despike(values: FloatArray, *, spare_crowded: bool = True) -> FloatArray:
 
     A ray rises far above the noise in one or two points, with no shoulders. A band lifts its
     neighbours too, as long as it is over two points wide at half its height. Beside a taller band
-    that lift is hidden, so with `spare_crowded` a ray must also leave a smooth line when it goes.
+    that lift is hidden, so `spare_crowded` keeps a point whose surroundings are as high and curved.
     """
     padded = np.pad(values, ((0, 0), (4, 4)), mode="reflect")
     noise = noise_sd(values)
@@ -64,7 +64,8 @@ def despike(values: FloatArray, *, spare_crowded: bool = True) -> FloatArray:
     if spare_crowded:
         left = cleaned[rows[:, None], np.clip(points[:, None] + range(-4, 5), 0, len(values.T) - 1)]
         roughness = np.abs(np.diff(left, 2)).max(axis=1) - NOISE_BEND_SD * noise[rows]
-        is_band = (values - cleaned)[rows, points] < SPIKE_SHARPNESS * roughness
+        height = values[rows, points] - cleaned[rows, points]
+        is_band = height < np.minimum(SPIKE_SHARPNESS * roughness, 1.5 * np.ptp(left, axis=1))
         cleaned[rows[is_band], points[is_band]] = values[rows[is_band], points[is_band]]
     return cleaned
 

@@ -260,7 +260,7 @@ def test_inspect_says_what_was_read_and_changes_no_setting(folder, swarm, tmp_pa
     (source / "scan.wip").write_bytes(b"?")
     (source / "broken.spc").write_bytes(b"?")
     output = swarm(folder, "raman", "inspect", source, "--axis", 500, 1800).output
-    assert re.search(r"A&B/day 2.npy +4 +0 +400 +500 to 1800 +A&B +day 2", output)
+    assert re.search(r"A&B/day 2.npy +4 +4 +400 +500 to 1800 +A&B +day 2", output)
     assert "broken.spc: it is cut short" in output and "scan.wip" in output
     page = (folder.reports / "raman" / "set" / "inspection.html").read_text("utf-8")
     assert page.count("<img") == 2 and "A&amp;B" in page

@@ -1,6 +1,6 @@
 """When a verdict is `ok`: limits that are learnt from the library's held-out samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,10 +16,10 @@ NEARER_ANOTHER = "it lies nearer to another class"
 UNSURE = "held-out samples of this confidence were too often wrong"
 
 CLEAR_VOTE_SHARE = 0.6
-# Of held-out samples that are confident enough, this share must be right.
+# Of held-out samples that would be ok, this share must be right.
 PRECISION = 0.95
 # The share of samples that may pass for another class when their own is taken away.
-STRANGER_SHARE = 0.1
+STRANGER_SHARE = 0.01
 # However far off other classes are, a sample may stray only this much beyond the held-out ones.
 _LEEWAY = np.log(1.5)
 _LEAST_EVIDENCE = 5
@@ -96,10 +96,12 @@ def learn_trust(
     reach = np.quantile(known, 0.95, method="higher")
     if as_strangers is not None:
         nearest, distance = _place(as_strangers, samples, classes)
-        strangers = np.quantile(distance - usual[nearest], STRANGER_SHARE)
+        strangers = np.quantile(distance - usual[nearest], STRANGER_SHARE, method="lower")
         reach = np.clip(strangers, np.median(known), reach + _LEEWAY)
-    least = _least_confidence(held.confidence, right)
-    return Trust(objection, tuple(usual.tolist()), float(reach), least)
+    trust = Trust("", tuple(usual.tolist()), float(reach), 0.0)
+    passed = np.array([not reasons for reasons in doubts(held, trust)])
+    least = _least_confidence(held.confidence[passed], right[passed])
+    return replace(trust, objection=objection, least_confidence=least)
 
 
 def _place(distances: Array, samples: IntArray, classes: int) -> tuple[IntArray, FloatArray]:
@@ -110,7 +112,7 @@ def _place(distances: Array, samples: IntArray, classes: int) -> tuple[IntArray,
 
 
 def _least_confidence(confidence: FloatArray, right: Array) -> float:
-    if right.mean() >= PRECISION:
+    if len(right) and right.mean() >= PRECISION:
         return 0.0
     order = np.argsort(-confidence)
     counts = np.arange(1, len(order) + 1)
