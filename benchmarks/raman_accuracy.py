@@ -90,7 +90,7 @@ def strangers() -> None:
         judged = model.probabilities(spectra), model.distances(spectra)
         answers = model.answer(*judged, rows["sample_code"].to_numpy()).by_sample
         truth = rows.unique("sample_code").sort("sample_code")["label"].to_numpy()
-        is_ok = (answers["doubts"] == "") & (answers["verdict"] != "unknown")
+        is_ok = answers["doubts"] == ""
         return (answers["verdict"] == truth)[is_ok].tolist()
 
     total = library.usable["sample_code"].n_unique()

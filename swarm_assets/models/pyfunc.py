@@ -79,6 +79,7 @@ class RamanPredictor:
         "confidence": ("float64", [-1]),
         "strangeness": ("float64", [-1]),
         "refused": ("object", [-1]),
+        "doubts": ("object", [-1]),
     }
 
     def __init__(self, folder: Path, name: str) -> None:

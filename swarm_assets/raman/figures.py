@@ -99,7 +99,14 @@ def _scatter(axes: Axes, places: FloatArray, names: Array) -> None:
     kinds = sorted(set(names), key=natural_order)
     colours = _colours(len(kinds))
     size = float(np.clip(4000 / len(names), 3, 14))
-    axes.scatter(*places.T, size, colours[[*map(kinds.index, names)]], alpha=0.8, linewidths=0)
+    axes.scatter(
+        places[:, 0],
+        places[:, 1],
+        s=size,
+        c=colours[[*map(kinds.index, names)]],
+        alpha=0.8,
+        linewidths=0,
+    )
     if len(kinds) <= _MAX_ROWS:
         marks = [Line2D([], [], color=c, marker="o", markersize=4, linestyle="") for c in colours]
         axes.legend(marks, _short(kinds), loc="upper left", bbox_to_anchor=(-0.05, -0.14), ncols=2)

@@ -46,8 +46,8 @@ class IndexBuilder:
             column = self._columns.setdefault(column_name(heading), [])
             column[len(self) :] = [""] * (len(self) - len(column)) + list(cells)
         axis = spectra.wavenumbers
-        about = (member.file, spectra.instrument, digest(spectra.intensities), digest(axis))
-        about += (spectra.laser_nm, axis[0], axis[-1], len(axis))
+        texts = (member.file, spectra.instrument, digest(spectra.intensities), digest(axis))
+        about = (*texts, spectra.laser_nm, axis[0], axis[-1], len(axis))
         self._file_numbers += [len(self._files)] * len(spectra)
         self._names += spectra.names or [""] * len(spectra)
         self._files.append(dict(zip(_FILE_SCHEMA, about, strict=True)))

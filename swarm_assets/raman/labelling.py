@@ -97,7 +97,7 @@ def _asked(heading: str | None, columns: dict[str, pl.Series], option: str) -> s
 
 def _only_words(columns: dict[str, pl.Series]) -> str | None:
     """The column of repeated words that has no other meaning, if there is just one."""
-    taken = _like("|".join([*_GROUPS[1:], _REPLICATE, *_SAMPLES, "standard|note|comment"]), columns)
+    taken = _like("|".join([*_GROUPS, _REPLICATE, *_SAMPLES, "standard|note|comment"]), columns)
     found = [
         name
         for name, column in columns.items()

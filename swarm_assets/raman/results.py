@@ -7,13 +7,11 @@ import polars as pl
 
 from swarm_assets.arrays import Array, IntArray
 from swarm_assets.models.raman.answers import Answers
-from swarm_assets.models.raman.names import UNKNOWN
 from swarm_assets.raman import tables
 from swarm_assets.raman.index import USABLE
 from swarm_assets.spectra import bacteria_id
 
 MOSTLY_REFUSED = "most spectra refused"
-UNLIKE_ANY = "unlike every class"
 OUTVOTED = "differs from its sample's verdict"
 
 
@@ -72,7 +70,7 @@ def tabulate(
         )
         .with_columns(
             doubts=_joined(
-                pl.when(pl.col("verdict") == UNKNOWN).then(pl.lit(UNLIKE_ANY)).otherwise("doubts"),
+                pl.col("doubts"),
                 pl.when(pl.col("refused_spectra") > pl.col("spectra")).then(pl.lit(MOSTLY_REFUSED)),
             )
         )

@@ -76,12 +76,20 @@ def is_noise(values: FloatArray, wavenumbers: FloatArray) -> BoolArray:
 
 def is_substrate(values: FloatArray, wavenumbers: FloatArray, least_humps: float) -> BoolArray:
     """Humps of `least_humps` times the noise, with no narrow band and no C–H stretch on them."""
-    noise = noise_sd(values)
-    values = detrend(values, wavenumbers, BASELINE_DEGREE)
     width = max(_BAND_SD_CM1 / float(np.median(np.diff(wavenumbers))), 1.0)
-    edge = int(10 * width)
+    edge, bare = int(10 * width), np.zeros(len(values), bool)
     if len(wavenumbers) < 4 * edge:
-        return np.zeros(len(values), bool)
+        return bare
+    noise, values = noise_sd(values), detrend(values, wavenumbers, BASELINE_DEGREE)
+    # The C–H stretch is the quicker test, and clears most spectra that reach so far.
+    suspects = np.arange(len(values))
+    places = np.searchsorted(wavenumbers, _CH_STRETCH_CM1 + np.array([-150, 0, 150]))
+    if 0 < places[0] < places[2] < len(wavenumbers):
+        points = np.arange(len(wavenumbers)) == places[:, None]
+        before, top, after = blur(points.astype(np.float32), 2 * width) @ values.T
+        suspects = np.flatnonzero(top - (before + after) / 2 < 2 * noise)
+    if not len(suspects):
+        return bare
 
     def narrow(rows: FloatArray) -> FloatArray:
         """Twice less its surroundings, which leaves next to nothing of a hump."""
@@ -90,13 +98,12 @@ def is_substrate(values: FloatArray, wavenumbers: FloatArray, least_humps: float
             rows = rows - blur(rows, 1.5 * width)
         return rows[:, edge:-edge]
 
-    impulse = np.eye(1, 4 * edge, 2 * edge, dtype=np.float32)
-    chance = noise * np.linalg.norm(narrow(impulse))
+    values, noise = values[suspects], noise[suspects]
+    chance = noise * np.linalg.norm(narrow(np.eye(1, 4 * edge, 2 * edge, dtype=np.float32)))
     bands, humps = narrow(values), root_mean_square(blur(values, 3 * width))
-    bare = (humps > least_humps * noise) & (root_mean_square(bands) < 1.2 * chance + 0.002 * humps)
-    bare &= np.abs(bands).max(axis=1) < 4 * chance + 0.01 * humps
-    places = np.searchsorted(wavenumbers, _CH_STRETCH_CM1 + np.array([-150, 0, 150]))
-    if 0 < places[0] < places[2] < len(wavenumbers):
-        before, top, after = blur(values, 2 * width)[:, places].T
-        bare &= top - (before + after) / 2 < 2 * noise
+    bare[suspects] = (
+        (humps > least_humps * noise)
+        & (root_mean_square(bands) < 1.2 * chance + 0.002 * humps)
+        & (np.abs(bands).max(axis=1) < 4 * chance + 0.01 * humps)
+    )
     return bare

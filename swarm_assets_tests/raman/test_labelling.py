@@ -64,3 +64,7 @@ def test_folders_and_names_give_labels_and_groups(layout, groups):
 
 def test_days_of_the_week_are_no_classes():
     assert not labelled(["monday/1.txt", "Tuesday/1.txt"]).label_source
+
+
+def test_groups_are_never_taken_for_missing_labels():
+    assert not labelled(group=[f"day {number}" for number in REPLICATES]).label_source

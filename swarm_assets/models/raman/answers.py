@@ -7,7 +7,7 @@ import numpy as np
 from swarm_assets.arrays import Array, FloatArray, IntArray
 from swarm_assets.models.raman import novelty
 from swarm_assets.models.raman.names import UNKNOWN
-from swarm_assets.models.raman.trust import Samples, Trust, doubts
+from swarm_assets.models.raman.trust import UNLIKE_ANY, Samples, Trust, doubts
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,7 @@ def answer(
     shares, (first, second) = judged.shares, judged.ranking.T[:2]
     each = np.arange(len(shares))
     unknown_share = np.bincount(numbered, strangeness > 1) / np.bincount(numbered)
+    reasons = np.array(["; ".join(each) for each in doubts(judged, trust)], dtype=object)
     by_sample = {
         "verdict": np.where(unknown_share > 0.5, UNKNOWN, names[first]),
         "best_match": names[first],
@@ -57,6 +58,6 @@ def answer(
         "runner_up": names[second],
         "runner_up_share": shares[each, second],
         "unknown_share": unknown_share,
-        "doubts": np.array(["; ".join(each) for each in doubts(judged, trust)], dtype=object),
+        "doubts": np.where(unknown_share > 0.5, UNLIKE_ANY, reasons),
     }
     return Answers(classes, by_spectrum, present, by_sample)

@@ -10,6 +10,7 @@ from swarm_assets.spectra.score import votes
 
 AT_CHANCE = "the model cannot tell its classes apart"
 NO_GROUPS = "the model was never tested on a new culture"
+UNLIKE_ANY = "unlike every class"
 SPLIT_VOTE = "split vote"
 OUTSIDE = "further from its class than the library's own cultures are"
 NEARER_ANOTHER = "it lies nearer to another class"

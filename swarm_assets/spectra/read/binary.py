@@ -32,7 +32,7 @@ def read_wdf(path: Path) -> Recording:
     with ExitStack() as opened:
         file = SpectraOnly.__new__(SpectraOnly)
         opened.callback(lambda: hasattr(file, "file_obj") and file.file_obj.close())
-        SpectraOnly.__init__(file, path)
+        WDFReader.__init__(file, path)
         values = file.spectra.reshape(file.count, file.point_per_spectrum)
         unit = _WDF_UNITS.get(name := file.xlist_unit.name, f"in the unit “{name}”")
         return Recording(

@@ -61,8 +61,8 @@ def _spectrum(block: dict[str, str]) -> tuple[FloatArray, FloatArray]:
     # Infrared software exports Raman spectra under its own data type.
     says_raman = "RAMAN" in kind + unit + block.get("YUNITS", "").upper()
     if re.search("INFRARED|UV|NMR|MASS", kind) and not says_raman:
-        axis = unit_of(unit.lower()) or f"in {unit}"
-        raise UnreadableSpectra(f"not Raman: its data type is {kind}, with the axis {axis}.")
+        stated = unit_of(unit.lower()) or f"in {unit}"
+        raise UnreadableSpectra(f"not Raman: its data type is {kind}, with the axis {stated}.")
 
     def number(label: str, default: str | None = None) -> float:
         return float((block.get(label, default) if default else block[label]).replace(",", "."))

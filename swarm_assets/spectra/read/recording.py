@@ -48,7 +48,7 @@ def to_spectra(
             cause = "it has no axis" if own is None else f"not Raman: the axis is {unit}"
             raise UnreadableSpectra(f"{cause}. {_GIVE_AXIS}")
         recording = _oriented(recording, len(axis)) if own is None else recording
-        own = np.linspace(*axis, recording.values.shape[-1]) if len(axis) == 2 else axis
+        own = np.linspace(axis[0], axis[1], recording.values.shape[-1]) if len(axis) == 2 else axis
     elif unit == NANOMETRES:
         if not laser_nm:
             raise UnreadableSpectra(
@@ -60,6 +60,9 @@ def to_spectra(
         recording = replace(recording, notes=[*recording.notes, note])
     elif unit != SHIFT:
         raise not_raman(unit)
+    if lost := np.sum(~np.isfinite(own)):
+        note = f"points without a Raman shift are left out ({lost})."
+        recording = replace(recording, notes=[*recording.notes, note])
     return replace(
         on_ascending_axis(own, recording.values),
         names=recording.names,

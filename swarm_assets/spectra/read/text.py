@@ -59,6 +59,8 @@ def read_table(text: str) -> Recording:
     start, end = _extent(lines, width, words)
     heading_rows = [index for index in (start - 1, start) if index >= 0]
     axis_row = next((i for i in heading_rows if _is_axis_row(lines, i, end)), None)
+    if axis_row is None and start > 1 and _is_spoilt_row(lines, start - 1, width):
+        start -= 1
     if axis_row is None:
         found = _from_columns(lines.body(start, end), _headings(lines, start, width), words)
     else:
@@ -112,6 +114,14 @@ def _extent(lines: _Lines, width: int, words: frozenset[int]) -> tuple[int, int]
     while start and belongs(start - 1, start) and not _is_heading(lines, start - 1, words):
         start -= 1
     return start, next(i for i in range(count, start, -1) if belongs(i - 1, i - 2))
+
+
+def _is_spoilt_row(lines: _Lines, index: int, width: int) -> bool:
+    """A row of intensities under the headings, with a word where its shift should be."""
+    above, cells = lines.cells(index - 1), lines.cells(index)
+    is_headed = len(above) == width and bool(headers.shift_columns(above[:1]))
+    is_titled = headers.is_unit(cells[0]) or headers.shift_columns(cells[:1]) if cells else True
+    return is_headed and not is_titled and len(cells) == width and all(map(is_number, cells[1:]))
 
 
 def _is_heading(lines: _Lines, index: int, words: frozenset[int]) -> bool:
@@ -247,7 +257,7 @@ def _runs_one_way(axis: FloatArray) -> bool:
     """Apart from a few steps back, where the parts of a stitched scan overlap."""
     steps = np.diff(axis[np.isfinite(axis)])
     backward = min((steps > 0).sum(), (steps < 0).sum())
-    return backward <= len(steps) / 100 and np.count_nonzero(steps) > len(steps) / 4
+    return bool(backward <= len(steps) / 100 and np.count_nonzero(steps) > len(steps) / 4)
 
 
 def _without_axis(table: FloatArray, headings: list[str], texts: dict[str, list[str]]) -> Recording:

@@ -233,6 +233,7 @@ def test_a_gap_stays_a_gap():
             table([[str(i), 800 + i / 2, x, a] for i, (x, a, *_) in enumerate(columns()[1:])]),
             "several columns",
         ),
+        (table([columns()[0], ["about 590", 1, 2, 3], *columns()[1:]]), "line 2 has “about 590”"),
         (table(columns()[:5]), "too few"),
         ("Notes on the run\nNothing to add\n", "no table"),
     ],
