@@ -31,10 +31,11 @@ class PictureMarks:
 
     def keeps(self, found: Dish) -> bool:
         """Whether a vessel that the machine found stands. One added in its place replaces it."""
-        return not any(is_same_vessel(found, dish) for dish in (*self.deleted, *self.added))
+        is_deleted = any(is_same_vessel(found, dish) for dish in self.deleted)
+        return not (is_deleted or any(overlap(found, dish) for dish in self.added))
 
     def adding(self, dish: Dish) -> "PictureMarks":
-        return replace(self, added=(*_others(self.added, dish), dish))
+        return replace(self, added=(*(d for d in self.added if not overlap(d, dish)), dish))
 
     def deleting(self, dish: Dish) -> "PictureMarks":
         """Takes back a vessel that was added, or else deletes one that was found."""
@@ -64,6 +65,12 @@ def is_same_vessel(one: Dish, other: Dish) -> bool:
     smaller_px, larger_px = sorted((one.outer_radius_px, other.outer_radius_px))
     apart_px = math.dist((one.x_px, one.y_px), (other.x_px, other.y_px))
     return apart_px < smaller_px and larger_px < 1.5 * smaller_px
+
+
+def overlap(one: Dish, other: Dish) -> bool:
+    """Whether the middle of either lies within the other, as no two true vessels' do."""
+    apart_px = math.dist((one.x_px, one.y_px), (other.x_px, other.y_px))
+    return apart_px < max(one.outer_radius_px, other.outer_radius_px)
 
 
 def _others(dishes: Sequence[Dish], dish: Dish) -> tuple[Dish, ...]:

@@ -61,6 +61,21 @@ def test_a_rejected_picture_is_rescued_and_a_false_dish_deleted_and_brought_back
     assert select(lab, "plates", file="a.png")
 
 
+def test_a_dish_that_is_drawn_replaces_the_one_accepted_in_its_place(page, lab):
+    page.edit(kind="accept")
+    x_px, y_px = PLATE.centre_px
+    mark(
+        page, "add_vessel", "a.png", vessel="well", points=[(x_px - 150, y_px), (x_px + 150, y_px)]
+    )
+    page.jobs.run()
+    (row,) = select(lab, "plates", file="a.png")
+    assert (row["vessel"], round(row["dish_outer_radius_px"]), row["accepted"]) == (
+        "well",
+        150,
+        False,
+    )
+
+
 @pytest.mark.parametrize(
     "true",
     [

@@ -12,10 +12,10 @@ from starlette.responses import Response
 
 from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
-from swarm_assets.measuring.corrections import ConflictError
+from swarm_assets.measuring.corrections import ConflictError, PlateKey
 from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.measuring.options import change_settings
-from swarm_assets.measuring.picture_marks import PictureMarks, Ruler, is_same_vessel
+from swarm_assets.measuring.picture_marks import PictureMarks, Ruler, is_same_vessel, overlap
 from swarm_assets.measuring.scans import Scan
 from swarm_assets.measuring.stages.dishes import NO_DISH
 from swarm_assets.measuring.stored import StoredPlate
@@ -53,6 +53,7 @@ class _Picture:
     workspace: Workspace
     experiment: Experiment
     scan: Scan
+    frames: int
     rows: list[published.Row]
 
     @classmethod
@@ -71,9 +72,8 @@ class _Picture:
             row for row in published.plates(folder, experiment_id).values() if row["file"] == file
         ]
         last = max(rows, key=lambda row: row["step"] or 0, default=None)
-        return cls(
-            workspace, experiment, scan, [r for r in rows if last and r["frame"] == last["frame"]]
-        )
+        shown = [row for row in rows if last and row["frame"] == last["frame"]]
+        return cls(workspace, experiment, scan, found[0]["frames"] or 1, shown)
 
     def pixels(self) -> ByteArray:
         return pixels.scan_pixels(self.scan, self.rows[0]["frame"] if self.rows else 0)
@@ -90,6 +90,15 @@ class _Picture:
             (dish, next((p for p in plates if is_same_vessel(p.found.dish, dish)), None))
             for dish in marks.added
         ]
+
+    def reopen(self, dish: Dish) -> None:
+        """A vessel that was accepted or adjusted in this place would overrule one drawn now."""
+        corrections = self.workspace.corrections
+        for frame in range(self.frames):
+            saved = corrections.load(PlateKey.of(self.scan.sha256, frame, dish))
+            if saved.correction.dish:
+                reopened = replace(saved.correction.reopened(), dish=None)
+                corrections.save(saved.key, reopened, label=saved.label)
 
     def mark(self, change: Callable[[PictureMarks], PictureMarks], message: str) -> Document:
         label = f"{self.experiment.id}/{self.scan.file}"
@@ -170,7 +179,8 @@ def add_vessel(
     shown = _Picture.of(workspace, experiment, file, key)
     others = [dish for dish, _ in shown.vessels()]
     dish = drawn_vessel(vessel, np.array(points), shown.pixels().shape[1::-1], others)
-    done = "Redrawn" if any(is_same_vessel(dish, other) for other in others) else "Added"
+    done = "Redrawn" if any(overlap(dish, other) for other in others) else "Added"
+    shown.reopen(dish)
     return shown.mark(lambda marks: marks.adding(dish), f"{done}. It is measured in a moment.")
 
 

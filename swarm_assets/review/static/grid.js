@@ -38,7 +38,7 @@ export class Grid {
     byId("grid-rows").addEventListener("mousemove", (event) => event.buttons === 1 && this.#point(event, true));
     input.addEventListener("keydown", (event) => this.#key(event));
     input.addEventListener("input", () => (this.#isTyping = true));
-    input.addEventListener("dblclick", () => (this.#isTyping = true));
+    input.addEventListener("click", () => (this.#isTyping = true));
     input.addEventListener("blur", () => this.#commit());
     input.addEventListener("paste", (event) => this.#paste(event));
     input.addEventListener("copy", (event) => this.#copy(event));

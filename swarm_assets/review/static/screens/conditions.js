@@ -119,5 +119,5 @@ export const actions = {
 
 byId("by-colony").addEventListener("change", ({ target }) => {
   byColony = target.checked;
-  inTurn(() => load({ keepsPlace: false }));
+  inTurn(() => load({ keepsPlace: false }).then(() => grid.moveTo(0, 0)));
 });
