@@ -6,6 +6,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from swarm_assets.errors import UserError
+from swarm_assets.models.raman import blend
 from swarm_assets.raman import RamanClassifier, read_folder
 from swarm_assets.raman import library as libraries
 from swarm_assets.raman.confounds import find_confounds
@@ -17,6 +18,7 @@ from swarm_assets.spectra.simulate import (
     write_columns,
     write_library,
 )
+from swarm_assets.spectra.split import left_out_masks
 
 
 @pytest.fixture
@@ -105,6 +107,16 @@ def test_tables_train_as_their_authors_published_them(
 ):
     library = load(folder, shared_data / "raman/other_labs/as_published" / file, **settings)
     assert (len(library.index), len(library.classes)) == (shape, classes)
+
+
+@pytest.mark.parametrize(("name", "least"), [("six_species", 0.94), ("other_labs/media", 0.95)])
+def test_one_default_suits_real_libraries_with_groups_left_out(folder, shared_data, name, least):
+    library = load(folder, shared_data / "raman" / name)
+    spectra, design, right = library.spectra, library.design, 0
+    for out in left_out_masks(design.labels, design.groups):
+        logits = blend.logits(blend.fit(spectra[~out], design[~out]), spectra[out])
+        right += np.sum(logits.argmax(axis=1) == design.labels[out])
+    assert right / len(library.index) >= least
 
 
 def test_a_copy_under_another_group_cannot_leak(folder, source):
