@@ -12,7 +12,7 @@ from swarm_assets.plates.simulate import Growth, Look, draw_plate
 from swarm_assets.store.database import connect
 
 LOOK = Look(dpi=130)
-OPTIONS = ("--dish-mm", "90", "--model", "classical")
+OPTIONS = ("--dish-mm", "90")
 
 
 @cache

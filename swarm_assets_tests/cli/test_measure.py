@@ -81,8 +81,8 @@ def test_only_what_changed_is_computed(measured):
     (source / "new.png").rename(source / "renamed.png")
     save_scan(source / "plate 0.png", 5)
     assert computed(run(measured)) == [1, 1, 1]
-    area = "SELECT colony_area_cm2 FROM plates WHERE file = 'plate 0.png'"
-    assert query(measured, area) == [(pytest.approx(math.pi * 2.9**2, rel=0.02),)]
+    front = "SELECT mean_radius_cm FROM rings WHERE ring = 3 AND plate_id LIKE '%plate 0.png%'"
+    assert query(measured, front) == [(pytest.approx(2.9, rel=0.01),)]
 
     (source / "renamed.png").unlink()
     save_scan(source / "plate 0.png", 0, compress_level=1)
@@ -109,7 +109,7 @@ def test_bad_files_are_listed_and_the_rest_are_measured(measured, swarm):
     assert "ends early" in reasons["cut.png"]
     assert "no dish" in reasons["blank.jpg"]
     assert all(f"{file}: {reason}" in output for file, reason in reasons.items())
-    assert "4 plates measured with classical (0 computed now)" in output
+    assert "4 plates measured" in output and "(0 computed now)" in output
     assert query(measured, "SELECT count(*) FROM plates WHERE file = ?", awkward) == [(1,)]
     assert not checks(run(measured))["no_rejected_files"]
 
@@ -209,7 +209,7 @@ def test_the_bundled_model_needs_neither_torch_nor_mlflow(folder, tmp_path):
     noting_imports = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     process = start(folder, "measure", tmp_path / "one", env=noting_imports)
     output = process.communicate()[0]
-    assert "1 plate measured with plate_net" in output
+    assert "1 plate measured with growth_net" in output
     imported = set(re.findall(r"\| +(\w+)$", output, re.MULTILINE))
     assert imported & {"onnxruntime", "torch", "mlflow"} == {"onnxruntime"}
 

@@ -53,9 +53,7 @@ def draw_colonies(folder, stored, discs_cm):
 
 def measure(folder, source, **options):
     """As the command does, without its history and its report."""
-    experiment = settle_experiment(
-        folder, source, **{"dish_mm": 90, "model": "classical"} | options
-    )
+    experiment = settle_experiment(folder, source, **{"dish_mm": 90} | options)
     found = find_dishes(list_inputs(folder, experiment), pool := Pool(0))
     publish(measure_plates(segment_plates(found, pool), pool))
     update_samples(folder, experiment)
@@ -86,7 +84,7 @@ def test_a_missing_dish_gives_its_name_to_no_other(folder):
 def test_unsure_positions_take_no_condition_until_the_vessels_are_mended(folder):
     source = save(folder.scans / "row" / "a.bmp", bed(1, 2, 3, columns=3))
     (source / "samples.csv").write_text("file,position,strain\na.bmp,1,A\na.bmp,2,B\na.bmp,3,C")
-    measure(folder, source)
+    measure(folder, source, model="classical")
     first, second, _ = plates_of(folder, "row")
     store, plate = Corrections(folder), second.plate()
     store.change_marks(first.sha256, lambda marks: marks.deleting(first.dish), label="")
@@ -113,12 +111,13 @@ def test_colonies_have_rows_of_their_own_and_plating_has_no_numbers(folder, swar
     assert query(folder, of_dish) == [(None, None, None), (0, 0, 0)]
     assert query(folder, "FROM colonies") == []
 
+    (source / "plating.bmp").unlink()
     draw_colonies(folder, plates_of(folder, "lab")[1], [(-2, 0, 1), (1.5, 0, 1.6)])
     swarm(folder, "measure", source, "--colonies", "3")
-    assert query(folder, "SELECT flags FROM plates ORDER BY file")[1][0].startswith(
+    assert query(folder, "SELECT flags FROM plates")[0][0].startswith(
         "colonies found: 2, expected: 3"
     )
-    assert query(folder, of_dish)[1] == (2, pytest.approx(math.pi * 3.56, rel=0.02), None)
+    assert query(folder, of_dish)[0] == (2, pytest.approx(math.pi * 3.56, rel=0.02), None)
     edges = """SELECT colony, diameter_cm, avg(radius_cm) FROM colonies
         JOIN traces USING (plate_id, colony) WHERE trace = 'colony_edge' GROUP BY ALL ORDER BY 1"""
     assert np.array(query(folder, edges)) == pytest.approx(
@@ -136,7 +135,7 @@ def test_each_colony_of_a_series_has_its_own_kinetics(folder):
     hours, source = range(5), folder.scans / "lapse"
     for hour in hours:
         save(source / f"t{hour}.bmp", draw_bed([Growth(edges_cm=())], LOOK, frame=hour).image)
-    measure(folder, source, pattern="t{hours}")
+    measure(folder, source, pattern="t{hours}", model="classical")
     for hour, stored in zip(hours, plates_of(folder, "lapse"), strict=True):
         draw_colonies(folder, stored, [(-1.8, 0, 0.3 + 0.1 * hour), (1.8, 0, 0.3 + 0.3 * hour)])
     measure(folder, source)
