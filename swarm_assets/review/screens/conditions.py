@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, StringConstraints
 
@@ -95,7 +95,7 @@ def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, 
         (r["file"], r["position"]): r for r in published.plates(folder, experiment_id).values()
     }
     crowded = {file for file, position in dishes if position > 1}
-    numbers: dict[str, list[int]] = defaultdict(list)
+    numbers: dict[str, list[Any]] = defaultdict(list)
     if several := by_colony and {row["plate_id"] for row in dishes.values() if _has_several(row)}:
         for row in select(folder, "colonies", "plate_id, colony"):
             numbers[row["plate_id"]] += [row["colony"]] * (row["plate_id"] in several)
