@@ -20,9 +20,13 @@ def decode(
     least_growth: float = 0.5,
 ) -> Segmentation:
     """Both maps are polar, of any shape, and span what `Plate.unroll` does."""
-    probability = plate.roll(colony_probability.astype(np.float32))
-    colony = filled(_attached(plate, _smoothed(probability) > least_growth), probability, 0.15)
+    colony = attached_colony(plate, plate.roll(colony_probability.astype(np.float32)), least_growth)
     return with_boundaries(plate, colony, boundary_probability)
+
+
+def attached_colony(plate: Plate, probability: FloatArray, least_growth: float) -> BoolArray:
+    """The one colony about the inoculum, in a view of the probability of growth."""
+    return filled(_attached(plate, _smoothed(probability) > least_growth), probability, 0.15)
 
 
 def with_boundaries(

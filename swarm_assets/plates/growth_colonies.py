@@ -9,6 +9,7 @@ import numpy as np
 from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.decode import filled
 from swarm_assets.plates.plate import VIEW_SIZE, Plate
+from swarm_assets.plates.territories import piece_at
 
 NO_LINE = "colonies meet with no visible line between them"
 MOST_COLONIES = 36
@@ -21,6 +22,7 @@ _SPECK_SHARE = 0.03
 _STRAY_GAP = 12
 _LEAST_IN_A_HOLE = 0.25 * 255
 _LEAST_SEAM = 0.3
+_WHOLE_CORE_PIXELS = 500
 # Two colonies show as two where the growth between them narrows to this share of their width.
 _WAIST = 0.75
 
@@ -121,7 +123,7 @@ def _split(
     parts = watershed(height_map, markers, mask=piece, connectivity=2).astype(np.uint16)
 
     depth = cv2.distanceTransform(np.pad(piece, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    flags, near = [], np.ones((3, 3), np.uint8)
+    flags, near, core = [], np.ones((3, 3), np.uint8), shows(growth[box], Sign.CORE)
     for number in range(len(own), 1, -1):
         part = parts == number
         border = (cv2.dilate(part.view(np.uint8), near) > 0) & piece & ~part
@@ -131,12 +133,17 @@ def _split(
         thinner = min(depth[part].max(), depth[parts == neighbour].max())
         if depth[border].max() < _WAIST * thinner:
             continue
-        if seam[border].mean() < _LEAST_SEAM:
+        if seam[border].mean() < _LEAST_SEAM and not _is_whole(core, own[number - 1]):
             parts[part] = neighbour
         elif not _is_line(plate.grey[box], border, piece):
             flags.append(NO_LINE)
     labels[box][parts > 1] = labels.max() - 1 + parts[parts > 1]
     return flags
+
+
+def _is_whole(core: BoolArray, place: tuple[int, int]) -> bool:
+    """Whether a core is nearly as large as the network draws those that it is sure of."""
+    return bool(np.count_nonzero(piece_at(core, place)) > _WHOLE_CORE_PIXELS)
 
 
 def _is_line(grey: ByteArray, border: BoolArray, piece: BoolArray) -> bool:

@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 
 from swarm_assets.plates.plate import Dish
-from swarm_assets.plates.vessels import LENGTH_UNSEEN, Square, fit_vessels
+from swarm_assets.plates.square import Square
+from swarm_assets.plates.vessel_shapes import LENGTH_UNSEEN
+from swarm_assets.plates.vessels import fit_vessels
 
 SIZE = 256
 WHOLE = Square.about(Dish.whole_picture(4 * SIZE, 4 * SIZE), 4 * SIZE)

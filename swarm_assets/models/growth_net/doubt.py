@@ -8,7 +8,9 @@ from swarm_assets.plates.dish import CUT_OFF
 from swarm_assets.plates.doubt import OUTLINE_UNSURE
 from swarm_assets.plates.growth_colonies import Sign, shows
 from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.segmentation import Segmentation
 
+ONE_IS_FAINT = "one colony is far fainter than the others"
 MOST_UNSURE_SHARE = 0.15
 _LEAST_AREA_PIXELS = 1500
 
@@ -23,10 +25,26 @@ def unsure_share(plate: Plate, growth: ByteArray, grown: BoolArray) -> float:
     return float(np.count_nonzero(doubted) / max(int(np.count_nonzero(grown)), _LEAST_AREA_PIXELS))
 
 
-def doubts_about(plate: Plate, growth: ByteArray, grown: BoolArray) -> tuple[list[str], float]:
+def doubts_about(plate: Plate, growth: ByteArray, found: Segmentation) -> tuple[list[str], float]:
     """The reasons to look, and a doubt from 0 to 1 that is a half where the flag begins."""
-    level = unsure_share(plate, growth, grown) / MOST_UNSURE_SHARE
-    return [OUTLINE_UNSURE] * (level > 1) + [CUT_OFF] * _runs_out(plate, grown), level / (1 + level)
+    level = unsure_share(plate, growth, found.colony) / MOST_UNSURE_SHARE
+    reasons = {
+        OUTLINE_UNSURE: level > 1,
+        CUT_OFF: _runs_out(plate, found.colony),
+        ONE_IS_FAINT: _one_is_faint(plate, found),
+    }
+    return [reason for reason, holds in reasons.items() if holds], level / (1 + level)
+
+
+def _one_is_faint(plate: Plate, found: Segmentation) -> bool:
+    """Whether a notable colony has, at its densest, a tenth of the others' contrast: a stain."""
+    bare = plate.agar[::4, ::4] & ~found.colony[::4, ::4]
+    if len(found.parts) < 2 or not bare.any():
+        return False
+    contrast = np.abs(plate.grey - np.median(plate.grey[::4, ::4][bare]))
+    peaks = np.array([np.quantile(contrast[part.mask], 0.99) for part in found.parts])
+    sizes = np.array([np.count_nonzero(part.mask) for part in found.parts])
+    return bool(sizes[peaks < 0.12 * peaks.max()].sum() > 0.1 * sizes.sum())
 
 
 def _runs_out(plate: Plate, grown: BoolArray) -> bool:

@@ -120,11 +120,15 @@ def _photographed(seed: int) -> tuple[ByteArray, Array, bool]:
         Mark.VESSEL: (scene.vessel_labels > 0) & ("none" not in kinds),
         Mark.TERRACED: np.array(terraced)[scene.colony_labels],
         Mark.WELL: (scene.vessel_labels > 0) & ("well" in kinds),
-        Mark.SPLIT_KNOWN: scene.culture != "streak",
-        Mark.SEEN | Mark.GROWTH_KNOWN | Mark.VESSEL_KNOWN | Mark.TERRACES_KNOWN: True,
+        Mark.SEEN
+        | Mark.GROWTH_KNOWN
+        | Mark.SPLIT_KNOWN
+        | Mark.VESSEL_KNOWN
+        | Mark.TERRACES_KNOWN: True,
     }
-    marks = colony_marks(scene.colony_labels, [colony.centre_px for colony in scene.colonies])
-    wide = len(scene.vessels) != 1 or scene.vessels[0].radius_px < 0.42 * SIZE
+    centres = [colony.centre_px for colony in scene.colonies if scene.culture != "streak"]
+    marks = colony_marks(scene.colony_labels, centres)
+    wide = all(vessel.radius_px < 0.42 * SIZE for vessel in scene.vessels)
     return scene.image, marks | marked(masks, marks.shape), wide
 
 

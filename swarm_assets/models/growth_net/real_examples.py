@@ -15,8 +15,8 @@ from swarm_assets.plates.plate import VIEW_SIZE, Dish, Plate
 from swarm_assets.plates.resample import square_about
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.plates.simulate.chance import Chance
+from swarm_assets.plates.square import Square
 from swarm_assets.plates.territories import labelled
-from swarm_assets.plates.vessels import Square
 
 
 @dataclass(frozen=True, eq=False)

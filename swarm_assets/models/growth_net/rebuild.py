@@ -20,9 +20,10 @@ from swarm_assets.models.growth_net.predict import load_model
 from swarm_assets.models.growth_net.real_examples import Labelled
 from swarm_assets.models.runtime import open_session
 
-SIMULATED_SCENES = 12000
-_SIMULATED_EPOCHS, _MIXED_EPOCHS, _STEPS = 60, 6, 200
-_LABELLED_SHARE, _SWARM_SHARE = 0.3, 0.17
+# The seeds of the scenes, the epochs and the learning rate of each cycle on simulation alone.
+_CYCLES = ((range(12000), 60, 5e-3), (range(8000, 16500), 24, 3e-3))
+_MIXED_EPOCHS, _STEPS = 6, 200
+_LABELLED_SHARE, _SWARM_SHARE = 0.3, 0.14
 _PICTURE_VIEWS, _SCAN_VIEWS, _FRAME_VIEWS = 16, 6, 2
 _EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -44,7 +45,7 @@ def rebuild(
 ) -> None:
     """Train growth_net on the simulator, a LABELLED set, and scans and films of SWARMS.
 
-    WORK holds 7 GB of examples and the checkpoints. Run it again after an interruption, or for
+    WORK holds 10 GB of examples and the checkpoints. Run it again after an interruption, or for
     another fold: the long first stage is kept.
     """
     torch.manual_seed(0)
@@ -52,10 +53,10 @@ def rebuild(
     if not BUNDLED_ENCODER.exists():
         write_encoder(BUNDLED_ENCODER)
     encoder = open_session(BUNDLED_ENCODER)
-    simulated = partial(_simulated, encoder, work / "simulated")
-    model = _stage(
-        GrowthNet(), simulated, work / "simulated", _SIMULATED_EPOCHS, learning_rate=5e-3
-    )
+    model = GrowthNet()
+    for cycle, (seeds, epochs, rate) in enumerate(_CYCLES, 1):
+        simulated = partial(_simulated, encoder, work / "simulated", seeds)
+        model = _stage(model, simulated, work / f"cycle{cycle}", epochs, learning_rate=rate)
     _write(model, work / "simulated.onnx")
 
     finder = load_model(work / "simulated.onnx")
@@ -92,9 +93,11 @@ def rebuild(
     _write(_stage(model, mixed, work / out.stem, _MIXED_EPOCHS, learning_rate=1.5e-3), out)
 
 
-def _simulated(encoder: InferenceSession, folder: Path, rng: np.random.Generator) -> Example:
+def _simulated(
+    encoder: InferenceSession, folder: Path, seeds: range, rng: np.random.Generator
+) -> Example:
     """One of the simulated examples, each of which is drawn once and kept on disk."""
-    seed = int(rng.integers(SIMULATED_SCENES))
+    seed = seeds[rng.integers(len(seeds))]
     path = folder / f"{seed}.npz"
     if not path.exists():
         simulated_example(encoder, seed).save(path)
@@ -129,7 +132,7 @@ def _stage(
         epochs=epochs,
         steps=_STEPS,
         learning_rate=learning_rate,
-        bf16=torch.cpu._is_avx512_bf16_supported() or torch.cuda.is_available(),
+        bf16=True,
         checkpoint=name.with_suffix(".checkpoint"),
         on_epoch=lambda epoch, metrics: click.echo(f"{name.name} {epoch + 1}/{epochs} {metrics}"),
     )

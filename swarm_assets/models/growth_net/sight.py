@@ -7,13 +7,16 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.models.growth_net.inputs import SCENE_SIZE, SIZE, as_batch, encode, standardised
-from swarm_assets.plates.plate import Dish
+from swarm_assets.plates.growth_colonies import Sign
+from swarm_assets.plates.plate import VIEW_SIZE, Dish
 from swarm_assets.plates.resample import square_about
-from swarm_assets.plates.vessels import Square, fit_vessels
+from swarm_assets.plates.square import Square
+from swarm_assets.plates.vessels import fit_vessels
 
 _NAMES = ("growth", "seam"), ("core", "agar", "vessel"), ("roughly", "", "", "terraced", "well")
+_SURELY_TERRACED = 0.9
 Maps = dict[str, FloatArray]
 
 
@@ -62,6 +65,32 @@ class Sight:
             maps["agar"],
             self.seen[step // 2 :: step, step // 2 :: step],
         )
+
+    def growth_map(self, dish: Dish) -> ByteArray:
+        """`Plate.growth`. A colony with terraces gets its second opinion from the polar view."""
+        first = self.close
+        second = first if first["terraced"].max() > _SURELY_TERRACED else self.mirrored
+        corners = np.array([[0, 0], [1, 0], [0, 1]], np.float32) * VIEW_SIZE
+
+        def in_view(values: FloatArray) -> Array:
+            there = self.square.from_scan(dish.to_scan(corners), len(values)).astype(np.float32)
+            affine = cv2.getAffineTransform(there, corners)
+            return cv2.warpAffine(
+                cv2.convertScaleAbs(values, alpha=255),
+                affine,
+                (VIEW_SIZE,) * 2,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+
+        mean = {name: (first[name] + second[name]) / 2 for name in first}
+        masks = {
+            Sign.SEAM: in_view(mean["seam"]) > 70,
+            Sign.CORE: in_view(mean["core"]) > 90,
+            Sign.TERRACED: in_view(mean["terraced"] / (mean["roughly"] + 0.05)) > 110,
+            Sign.DISPUTED: in_view(np.abs(first["growth"] - second["growth"])) > 127,
+        }
+        signs = sum(mask * np.uint8(sign) for sign, mask in masks.items())
+        return np.dstack([in_view(mean["growth"]), signs])
 
     @cached_property
     def _image(self) -> FloatArray:

@@ -20,13 +20,14 @@ from swarm_assets.plates.plate import VIEW_SIZE, Dish, Plate
 from swarm_assets.plates.read import open_picture, read_scan
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.plates.series import follow
-from swarm_assets.plates.vessels import Square
+from swarm_assets.plates.square import Square
 
 NO_LICENCE = "none stated"
 _UNSURE = 255
 # The finder of walls keeps this far clear of them.
 _AGAR_MARGIN = 1.018
 _FRAMES_APART = 2
+_COVERED = 0.95
 
 
 def listed(folder: Path) -> list[dict[str, str]]:
@@ -56,6 +57,10 @@ def labelled_picture(folder: Path, row: dict[str, str], finder: GrowthModel) -> 
         [p.dish for p in finder.find_plates(rgb)],
         [*map(_to_the_wall, find_dishes(rgb))],
     ]
+    if row["vessel"] == "well":
+        guesses = [
+            [replace(dish, vessel="well") for dish in each if dish.is_round] for each in guesses
+        ]
     kinds = [row["vessel"]] * int(row["dishes"])
     dishes = next((each for each in guesses if [dish.vessel for dish in each] == kinds), [])
     marks = marked(masks, shape) | (vessel_marks(dishes, shape) if dishes else 0)
@@ -86,7 +91,9 @@ def swarm_pictures(path: Path) -> Iterator[Labelled]:
     for position, frame, plate, found in follow(frames, segment):
         dishes[frame].append(_to_the_wall(plate.dish))
         if (position + frame) % _FRAMES_APART == 0:
-            yield _swarm(plate, found, np.zeros_like(found.colony))
+            # Teaching a front that only other frames show would make the network invent one.
+            is_covered = found.colony.sum() > _COVERED * plate.agar.sum()
+            yield _swarm(plate, found, (found.colony ^ segment(plate).colony) & (not is_covered))
     for rgb, bed in list(zip(frames, dishes, strict=True))[:: 2 * _FRAMES_APART]:
         shape = rgb.shape[:2]
         whole = Square.about(Dish.whole_picture(*shape[::-1]), max(shape))

@@ -82,12 +82,12 @@ def marks_under(chance: Chance, image: FloatArray, agar: BoolArray, room_px: flo
 
     if chance(0.3):
         rims, glints = np.zeros((2, *shape), np.uint8)
-        size_px = room_px * chance.spread(0.008, 0.055)
+        size_px, thinness = room_px * chance.spread(0.008, 0.055), chance.count(2, 6)
         for _ in range(int(chance.spread(1, 40))):
             (x, y), radius = somewhere(), max(2, round(size_px * chance.spread(0.5, 1.8)))
-            cv2.circle(rims, (x, y), radius, (255,), 1 + radius // 5, cv2.LINE_AA)
+            cv2.circle(rims, (x, y), radius, (255,), 1 + radius // thinness, cv2.LINE_AA)
             cv2.circle(glints, (x - radius // 3, y - radius // 3), radius // 3, (255,), -1)
-        lighten(rims, chance.sign(0.9 - level) * chance.spread(0.06, 0.4), 0.6)
+        lighten(rims, chance.sign(0.9 - level) * chance.spread(0.06, 0.6), chance.spread(0.5, 1.5))
         lighten(glints, chance.about(0, 0.12), 0.7)
     if chance(0.6):
         dust = np.zeros(shape, np.uint8)
@@ -124,6 +124,20 @@ def marks_over(
             image *= 1 - mirrored * chance.spread(0.06, 0.45)
         else:
             paint(image, mirrored * chance.spread(0.04, 0.4), 1.0)
+    if chance(0.15):
+        # Lamps glint on scratches, and along the wet edge of the agar.
+        glints = np.zeros(shape, np.uint8)
+        for _ in range(chance.count(1, 6)):
+            axes, start_deg = (
+                (round(room_px * chance.between(0.85, 1)),) * 2,
+                chance.between(0, 360),
+            )
+            about = middle + chance.point(room_px) * chance(0.3)
+            arc = 0, start_deg, start_deg + chance.spread(5, 60)
+            cv2.ellipse(
+                glints, (int(about.real), int(about.imag)), axes, *arc, (255,), chance.count(1, 4)
+            )
+        _stamp(image, glints, chance.between(0.3, 1), np.ones(3, np.float32), chance.spread(0.5, 2))
     if chance(0.14):
         point = middle + chance.point(0.8 * room_px)
         patch = np.zeros(shape, np.float32)

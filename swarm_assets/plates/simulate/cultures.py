@@ -20,7 +20,7 @@ KINDS = {
     "spots": 16.0,
     "streak": 4.0,
     "tendrils": 15.0,
-    "halo": 11.0,
+    "halo": 14.0,
     "terraces": 15.0,
     "lawn": 1.0,
     "plating": 2.0,
@@ -111,7 +111,9 @@ def _count(chance: Chance, kind: str) -> int:
         return int(chance.spread(45, 200))
     if kind == "spots":
         return int(chance.spread(1.2, 45))
-    if kind in ("streak", "lawn", "hairy") or chance(0.8 if kind == "terraces" else 0.55):
+    if kind in ("streak", "lawn", "hairy") or chance(
+        {"terraces": 0.75, "halo": 0.4}.get(kind, 0.55)
+    ):
         return 1
     return (
         chance.count(2, 4) if kind in ("halo", "terraces") or chance(0.6) else chance.count(5, 12)

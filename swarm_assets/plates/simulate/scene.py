@@ -13,7 +13,15 @@ from swarm_assets.plates.simulate.cultures import KINDS, TrueColony, cultivate
 from swarm_assets.plates.simulate.look import Look, capture
 from swarm_assets.plates.simulate.vessels import Form, build_wall, pour_agar
 
-LAYOUTS = {"close": 50.0, "loose": 15.0, "cut": 6.0, "bed": 9.0, "wells": 5.0, "none": 15.0}
+LAYOUTS = {
+    "close": 36.0,
+    "among": 16.0,
+    "loose": 11.0,
+    "cut": 6.0,
+    "bed": 9.0,
+    "wells": 8.0,
+    "none": 14.0,
+}
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ def draw_scene(
     image = clutter.table(chance, size_px)
     dark_field = chance(0.12)
     vessels, lids = _lay_out(chance, layout, kind, size_px)
-    if layout == "wells":
+    if vessels and vessels[0].kind == "well":
         _paint_frame(chance, image, vessels)
     vessel_labels, agar, colony_labels = np.zeros((3, size_px, size_px), np.uint8)
     colonies: list[TrueColony] = []
@@ -66,7 +74,7 @@ def draw_scene(
         else chance.spread(0.035, 0.24 if kind == "round" else 0.14)
     )
     style, corner, same_agar = chance.seed(), chance.spread(0.03, 0.22), chance(0.75)
-    if not wall and layout != "none" and chance(0.8):
+    if not wall and layout not in ("none", "wells") and chance(0.8):
         image[:], lids = chance.pick(white=2, black=1) == "white", []
 
     for number, each in enumerate([*vessels, *lids], 1):
@@ -89,10 +97,10 @@ def draw_scene(
             clutter.marks_under(chance, tile, on_agar, room_px)
         grown = (
             "empty"
-            if is_lid or (len(vessels) > 1 and culture == "plating" and number > 1)
+            if is_lid or (number > 1 and (culture == "plating" or layout == "among"))
             else culture
         )
-        few = chance.count(1, 2) if len(vessels) > 6 else None
+        few = chance.count(1, 2) if len(vessels) > 7 else None
         labels, found = cultivate(chance, tile, on_agar, room_px, grown, colony_count or few)
         if room_px > 60 or chance(0.3):
             clutter.marks_over(chance, tile, inside, room_px, not is_lid)
@@ -123,6 +131,15 @@ def _lay_out(
     middle, half_px = (size_px - 1) / 2 * (1 + 1j), size_px / 2
     if layout == "none":
         return [TrueVessel("none", middle, half_px + 2)], []
+    if layout == "among":
+        # One dish of a bed or one well, close up, and the corners of its neighbours.
+        kind, radius_px = chance.pick(round=1, well=1), half_px * chance.between(0.88, 0.97)
+        step_px, middle = (
+            2 * radius_px * chance.between(1.0, 1.2),
+            middle + chance.point(0.03 * half_px),
+        )
+        steps = [0, *(by for by in (1, -1, 1j, -1j, 1 + 1j, -1 - 1j) if chance(0.55))]
+        return [TrueVessel(kind, middle + step_px * by, radius_px) for by in steps], []
     if kind == "square" and layout != "wells":
         aspect = 1 if chance(0.55) else chance.between(0.62, 0.72)
         turn_rad = chance.count(0, 1) * np.pi / 2 + chance.about(0, 0.02 if chance(0.75) else 0.25)
@@ -178,10 +195,18 @@ def _paint_frame(chance: Chance, image: FloatArray, wells: list[TrueVessel]) -> 
     centres = np.array([(well.centre_px.real, well.centre_px.imag) for well in wells], np.float32)
     middle, sides, turn_deg = cv2.minAreaRect(centres)
     margin_px = wells[0].radius_px * chance.between(2.3, 3.2)
+    ribs, ridges = np.zeros(image.shape[1:], np.float32), chance.count(0, 3)
+    for x, y in centres.astype(int).tolist() * (ridges > 0):
+        half_px = round(wells[0].radius_px * 1.08)
+        cv2.rectangle(ribs, (x - half_px, y - half_px), (x + half_px, y + half_px), (0.2 * ridges,))
+    ribs = blurred(ribs, chance.spread(0.5, 2)) + 0.12 * chance.field(
+        ribs.shape, 4 + wells[0].radius_px / 4
+    ) * chance(0.5)
     for opacity, thickness in ((chance.between(0.05, 0.6), -1), (0.6, 1), (0.4, 2), (0.5, 1)):
         box = cv2.boxPoints((middle, (sides[0] + margin_px, sides[1] + margin_px), turn_deg))
         marks = np.zeros(image.shape[1:], np.float32)
         cv2.drawContours(marks, [box.astype(np.int32)], 0, (opacity,), thickness)
+        marks += (marks > 0) * ribs * (thickness < 0)
         paint(image, blurred(marks, 0.7), chance.between(0.2, 1))
         margin_px -= chance.between(0, 0.25) * wells[0].radius_px
 

@@ -1,0 +1,88 @@
+"""The vessels of a picture: a glance at all of it, and then a closer look at each."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from swarm_assets.models.growth_net.sight import Sight
+from swarm_assets.plates.plate import VIEW_SIZE, Dish
+from swarm_assets.plates.square import Square
+from swarm_assets.plates.vessels import holds
+
+# A vessel that fills this much of its picture needs no closer look.
+_FILLS = 0.86
+_ROUGH_MARGIN = 1.02
+_SAME_SIZE = 0.1
+_WELL_COUNTS = (6, 12, 24)
+
+
+def find_vessels(
+    scene: Sight, look: Callable[[Square], Sight], size_px: tuple[int, ...]
+) -> dict[Dish, Sight]:
+    """Each vessel that a closer look bears out, with that look. `size_px` is (width, height)."""
+    rough = _without_bystanders(scene.vessels(scene.glance), size_px)
+    found = []
+    for guess in rough:
+        side_px = _ROUGH_MARGIN * VIEW_SIZE * guess.px_per_view_pixel
+        is_slanted = guess.is_round and guess.aspect < 0.9
+        fills = side_px > _FILLS * scene.square.side_px and not is_slanted
+        sight = scene if fills else look(Square.about(guess, side_px))
+        closer = next((d for d in sight.vessels(sight.close) if holds(d, guess.centre_px)), None)
+        if len(rough) > 1 and not (closer and _agree(guess, closer)):
+            # Close up, a dish can run into its neighbours.
+            closer = guess
+        if closer:
+            found.append((closer, sight))
+    if _are_wells(scene, rough):
+        wells = _as_wells([dish for dish, _ in found])
+        return {well: sight for well, (_, sight) in zip(wells, found, strict=True)}
+    return dict(found)
+
+
+def _agree(guess: Dish, closer: Dish) -> bool:
+    same_size = abs(closer.outer_radius_px / guess.outer_radius_px - 1) < _SAME_SIZE
+    return closer.vessel == guess.vessel and (bool(guess.flags) or (same_size and not closer.flags))
+
+
+def _without_bystanders(dishes: list[Dish], size_px: tuple[int, ...]) -> list[Dish]:
+    """Leaves out caps and coins, and neighbours that only reach into the picture."""
+
+    def is_mostly_seen(dish: Dish) -> bool:
+        rings = np.sqrt(np.linspace(0.1, 1, 10))[:, None, None]
+        points_px = dish.agar_centre_px + rings * (
+            dish.agar_outline_px()[::8] - dish.agar_centre_px
+        )
+        share = ((points_px >= 0) & (points_px < size_px)).all(axis=2).mean()
+        return bool(share > 0.5 and (dish.is_round or not dish.flags))
+
+    return dishes[:1] + [
+        dish
+        for dish in dishes[1:]
+        if dish.outer_radius_px > 0.35 * dishes[0].outer_radius_px and is_mostly_seen(dish)
+    ]
+
+
+def _are_wells(scene: Sight, dishes: list[Dish]) -> bool:
+    if len(dishes) < 4:
+        return False
+    coarse = scene.glance["well"]
+    places = scene.square.from_scan(np.array([dish.centre_px for dish in dishes]), len(coarse))
+    columns, rows = np.rint(places).clip(0, len(coarse) - 1).astype(int).T
+    return bool(coarse[rows, columns].mean() > (0.3 if len(dishes) in _WELL_COUNTS else 0.8))
+
+
+def _as_wells(dishes: list[Dish]) -> list[Dish]:
+    """A plate's wells are all of one size and shape, so each is given that of the middle one."""
+    by_size = sorted(
+        [d for d in dishes if d.is_round and not d.flags] or dishes, key=lambda d: d.outer_radius_px
+    )
+    usual = by_size[len(by_size) // 2]
+    agar_px = min(float(np.median([dish.agar_radius_px for dish in dishes])), usual.outer_radius_px)
+
+    def well(dish: Dish) -> Dish:
+        places = {name: getattr(dish, name) for name in ("x_px", "y_px", "agar_x_px", "agar_y_px")}
+        is_odd = abs(dish.outer_radius_px / usual.outer_radius_px - 1) > 3 * _SAME_SIZE
+        return dish if is_odd else replace(usual, vessel="well", agar_radius_px=agar_px, **places)
+
+    return [well(dish) for dish in dishes]
