@@ -10,7 +10,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from swarm_assets.plates.simulate.chance import Chance
 
 from swarm_assets.plates.dish import find_dishes
 from swarm_assets.plates.flatten import cut_plate
@@ -18,6 +17,7 @@ from swarm_assets.plates.plate import VIEW_SIZE, Dish
 from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.regions import patch_at
 from swarm_assets.plates.simulate import shapes
+from swarm_assets.plates.simulate.chance import Chance
 from swarm_assets.plates.tips import count_tips
 
 MANY_LABS = Path(__file__).resolve().parents[2] / "shared/data/plates/many_labs"

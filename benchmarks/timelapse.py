@@ -17,7 +17,6 @@ from swarm_assets.models.plate_models import LoadedModel
 from swarm_assets.plates.features import measure
 from swarm_assets.plates.kinetics import GrowthPoint, fit_kinetics
 from swarm_assets.plates.read import open_picture
-
 from swarm_assets.plates.series import follow
 from swarm_assets.plates.simulate import Growth, Look, Schedule, draw_series
 
@@ -66,7 +65,7 @@ def main() -> None:
     parser.add_argument("--full", action="store_true")
     options = parser.parse_args()
     registry = tempfile.TemporaryDirectory()
-    model = find_plate_model(Path(registry.name), options.model).finder()
+    model = find_plate_model(Path(registry.name), options.model).loaded()
 
     print("| Simulated, worst of 2 | Lag | Speed | Period |\n|---|--:|--:|--:|")
     for index, (name, (growth, look)) in enumerate(KINDS.items()):

@@ -17,6 +17,7 @@ from swarm_assets.plates import outline
 from swarm_assets.plates.alignment import Pose
 from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
 from swarm_assets.plates.colony_tracks import Sites, as_one_colony
+from swarm_assets.plates.doubt import OUTLINE_UNSURE
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.front import Front
@@ -123,7 +124,7 @@ def _against_bare_agar(
         for later in range(start + 1, min(start + 3, count)):
             if colony.any():
                 colony = colony & _within_reach(plate, plates[later], segmentations[later])
-        early = _with_colony(plate, found, colony)
+        early = _borne_out(plate, _with_colony(plate, found, colony))
         if index < start:
             yield early
     spots = sites.centres(start) if sites else [plate.inoculum]
@@ -228,7 +229,14 @@ def _follow_growth(
             later = reference.compare(later_plate, np.any(glances, axis=0))
         advanced = np.any([front.advance(change, later, outlined) for front in fronts], axis=0)
         grown = change.to_view(advanced) & plate.agar
-        yield _with_colony(plate, found, _amended(found.colony, grown))
+        yield _borne_out(plate, _with_colony(plate, found, _amended(found.colony, grown)))
+
+
+def _borne_out(plate: Plate, found: Segmentation) -> Segmentation:
+    """growth_net doubts what one frame cannot tell, and the frames around have now told it."""
+    if plate.growth is None:
+        return found
+    return replace(found, flags=tuple(flag for flag in found.flags if flag != OUTLINE_UNSURE))
 
 
 def _amended(outlined: BoolArray, grown: BoolArray) -> BoolArray:

@@ -60,8 +60,10 @@ def fine_tune(
         )
         return example(is_own, int(rng.integers(count)))
 
+    model = bundled_network()
+    model.keeps_statistics = True
     return learn(
-        bundled_network(),
+        model,
         draw,
         epochs=epochs,
         steps=steps,

@@ -1,6 +1,7 @@
 """A small U-Net that draws the edges of what the encoder's coarse features recognise."""
 
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -71,6 +72,15 @@ class GrowthNet(nn.Module):
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, 2 * fine, 1) for fine, coarse in steps[::-1])
         self.up = nn.ModuleList(_convolution(fine, fine) for fine, _ in steps[::-1])
         self.head = nn.Conv2d(first, 2 * 4 + 3, 3, padding=1)
+        self.keeps_statistics = False
+
+    def train(self, mode: bool = True) -> Self:
+        """A few plates of one lab would pull the batch statistics away from all others."""
+        super().train(mode)
+        for layer in self.modules():
+            if isinstance(layer, nn.BatchNorm2d) and self.keeps_statistics:
+                layer.eval()
+        return self
 
     def forward(self, image: Tensor, tokens: Tensor) -> tuple[Tensor, ...]:
         """Logits."""

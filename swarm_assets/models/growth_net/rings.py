@@ -13,8 +13,7 @@ from swarm_assets.plates.growth_colonies import Sign
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Colony
 
-# The polar view follows a faint front round the colony, which the dish's own view cannot.
-_POLAR_WEIGHT = 0.65
+_SLACK = 0.003
 _LEAST_GROWTH = 0.42
 _DISPUTE = 0.6
 
@@ -31,9 +30,9 @@ def with_rings(
     ((polar, ridge),), (strangeness,) = network.run(None, {"image": network_input(about)[None]})
     if growth is not None and strangeness < 1:
         second, first = about.roll(polar), growth[..., 0] / np.float32(255)
-        both = np.asarray(
-            cv2.addWeighted(second, _POLAR_WEIGHT, first, 1 - _POLAR_WEIGHT, 0), np.float32
-        )
+        # The product of the odds: whichever of the two is surer prevails.
+        yes, no = (first + _SLACK) * (second + _SLACK), (1 + _SLACK - first) * (1 + _SLACK - second)
+        both = yes / (yes + no)
         if (mask := attached_colony(about, both, _LEAST_GROWTH)).any():
             disputed = (cv2.absdiff(first, second) > _DISPUTE) * np.uint8(Sign.DISPUTED)
             colony, growth = (
