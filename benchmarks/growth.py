@@ -155,7 +155,7 @@ def halos(models: Models) -> Iterator[str]:
             )
     counted, right, ok = np.array(results).T
     yield (
-        f"Of {len(results)} dishes, {counted.sum()} counted rightly, {right.sum()} also within 1 mm;"
+        f"Of {len(results)} dishes, {counted.sum()} counted rightly, {right.sum()} within 1 mm;"
         f" {(ok & ~right).sum()} of the {ok.sum()} that are ok are wrong"
     )
 
@@ -166,7 +166,8 @@ def tips(models: Models) -> Iterator[str]:
         for scene, _, colonies in _dishes_of(models["0"], "tendrils", 1)
         if (true := scene.colonies[0].tip_count)
     ]
-    yield f"{sum(e <= 0.1 for e in errors)} of {len(errors)} within 10%; median {np.median(errors):.1%}"
+    close = sum(error <= 0.1 for error in errors)
+    yield f"{close} of {len(errors)} within 10%; median {np.median(errors):.1%}"
 
 
 PARTS = {part.__name__: part for part in (labs, home, steadiness, vessels, halos, tips)}
