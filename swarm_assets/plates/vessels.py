@@ -53,7 +53,8 @@ def fit_vessels(
 def _parted(pools: Array) -> Array:
     """With a gap cut where two pools have run together at a narrow neck."""
     depth = cv2.distanceTransform(pools, cv2.DIST_L2, 3)
-    count, pieces = cv2.connectedComponents(pools, connectivity=4)
+    count, labels = cv2.connectedComponents(pools, connectivity=4)
+    pieces = np.asarray(labels, np.int32)
     deepest = np.zeros(count, np.float32)
     np.maximum.at(deepest, pieces.ravel(), depth.ravel())
     hearts = (depth > 0.7 * deepest[pieces]).astype(np.uint8)
