@@ -25,13 +25,18 @@ _FILES = (".svg", ".pdf", ".png", ".xlsx", ".csv")
 @click.command()
 @click.argument("names", metavar="[EXPERIMENT]...", nargs=-1)
 @click.option("--by", metavar="COLUMN", help="The condition whose values are compared.")
-@click.option("--within", metavar="COLUMN", multiple=True, help="Keep these values apart.")
+@click.option(
+    "--within",
+    metavar="COLUMN",
+    multiple=True,
+    help="Compare separately for each value. Repeatable.",
+)
 @click.option(
     "--measure",
     "measures",
     metavar="NAME",
     multiple=True,
-    help="Such as coverage or ring_2_width.  [default: area and widest ring]",
+    help="Such as coverage or ring_2_width. Repeatable.  [default: area, widest ring, kinetics]",
 )
 @click.option(
     "--unit",
@@ -45,6 +50,7 @@ _FILES = (".svg", ".pdf", ".png", ".xlsx", ".csv")
     type=click.Choice(["welch", "student", "paired"], case_sensitive=False),
     default="welch",
     show_default=True,
+    help="The form for values that are not paired. paired refuses them.",
 )
 @click.option(
     "--block",
@@ -53,7 +59,9 @@ _FILES = (".svg", ".pdf", ".png", ".xlsx", ".csv")
     multiple=True,
     help="The column that names the repeats.  [default: a day or culture column]",
 )
-@click.option("--no-block", is_flag=True, help="Pool the days or replicates.")
+@click.option(
+    "--no-block", is_flag=True, help="Count plates as n, and pool the days or replicates."
+)
 @click.option("--control", metavar="VALUE", help="Compare each group with this one only.")
 @click.option("--percent-of-control", is_flag=True, help="As % of the control in the same repeat.")
 @click.option(

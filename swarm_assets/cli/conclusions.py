@@ -143,7 +143,12 @@ def samples(
 @click.command()
 @experiment_argument
 @click.option("--by", metavar="COLUMN", help="Add a figure and tests for this grouping.")
-@click.option("--within", metavar="COLUMN", multiple=True, help="Keep these values apart.")
+@click.option(
+    "--within",
+    metavar="COLUMN",
+    multiple=True,
+    help="Compare separately for each value. Repeatable.",
+)
 @click.option("--open", "show", is_flag=True, help="Open the report in the browser.")
 @workers_option
 @data_option

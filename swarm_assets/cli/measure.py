@@ -35,7 +35,9 @@ _WORKERS_NEED = [
 @click.option("--model", metavar="NAME", help="growth_net, classical, or one from `swarm models`.")
 @click.option("--pattern", help="Conditions from file names, such as '{strain}_{dose}_*'.")
 @click.option("--interval-hours", type=float, metavar="N", help="Time between frames of a series.")
-@click.option("--start-hours", type=float, metavar="N", help="Time of the first frame.")
+@click.option(
+    "--start-hours", type=float, metavar="N", help="Time of the first frame.  [default: 0]"
+)
 @click.option(
     "--latest-first/--earliest-first", default=None, help="Order of a stack.  [default: by growth]"
 )

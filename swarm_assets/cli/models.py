@@ -20,7 +20,9 @@ _SCORES_SHOWN = ("colony_dice", "boundary_f1", "dice", "accuracy", "sample_accur
 @click.command()
 @click.argument("action", type=click.Choice(["list", "promote", "rollback", "ui"]), default="list")
 @click.argument("name", required=False)
-@click.option("--port", type=click.IntRange(1, 65535), default=5050, help="For ui.")
+@click.option(
+    "--port", type=click.IntRange(1, 65535), default=5050, show_default=True, help="For ui."
+)
 @data_option
 def models(action: str, name: str | None, port: int, folder: DataFolder) -> None:
     """List the models, or choose the default.

@@ -29,7 +29,7 @@ workers_option = click.option(
     metavar="N",
     type=click.IntRange(min=0),
     envvar="SWARM_WORKERS",
-    help="Worker processes.  [default: one a core]",
+    help="Worker processes; 0 for none.  [default: one a core]",
 )
 cluster_option = click.option(
     "--cluster",

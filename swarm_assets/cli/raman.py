@@ -67,8 +67,18 @@ _reading_options = _options(
 _library_options = _options(
     click.option("--label", metavar="COLUMN", help="The column that gives the class."),
     click.option("--group", metavar="COLUMN", help="The column that gives the patient or culture."),
-    click.option("--range", "range_cm1", type=(float, float), metavar="LOW HIGH", help="In cm-1."),
-    click.option("--preprocessed/--raw", default=None, help="[default: told from the spectra]"),
+    click.option(
+        "--range",
+        "range_cm1",
+        type=(float, float),
+        metavar="LOW HIGH",
+        help="In cm-1.  [default: what the files share of 400 to 3150]",
+    ),
+    click.option(
+        "--preprocessed/--raw",
+        default=None,
+        help="Whether to leave them as they are.  [default: if normalised, with no baseline]",
+    ),
     _reading_options,
 )
 

@@ -34,25 +34,43 @@ experiments_option = click.option(
     type=click.Choice(RECIPES, case_sensitive=False),
 )
 @experiments_option
-@click.option("--cycle", type=int, help="1: automatic labels. 2: corrected plates only.")
-@click.option("--epochs", type=int, help="At most this many.")
-@click.option("--steps", type=int, help="Batches in an epoch of fine-tuning.")
-@click.option("--patience", type=int, help="Epochs without progress before stopping.")
-@click.option("--learning-rate", type=float)
-@click.option("--batch-size", type=int)
-@click.option("--seed", type=int)
-@click.option("--augment", is_flag=True, default=None)
-@click.option("--bf16", is_flag=True, default=None, help="Half precision.")
-@click.option("--fusion", type=click.Choice(["majority", "average", "learned"], False))
-@click.option("--patch-share", type=float, help="Share of the patches used in each epoch.")
+@click.option("--cycle", type=int, help="1 (default): automatic labels. 2: corrected plates only.")
 @click.option(
-    "--encoder", "encoders", type=click.Choice(ENCODERS, False), multiple=True, help="Of the U-Net."
+    "--epochs",
+    type=int,
+    help="At most.  [default: fine-tuning 10; patches 50; U-Net 4, or 100 in cycle 2]",
+)
+@click.option("--steps", type=int, help="Batches in an epoch of fine-tuning.  [default: 40]")
+@click.option("--patience", type=int, help="Epochs without progress before stopping.  [default: 3]")
+@click.option(
+    "--learning-rate", type=float, help="Of Adam.  [default: patches 0.0005; U-Net 0.0001]"
+)
+@click.option("--batch-size", type=int, help="[default: patches 16; U-Net 3]")
+@click.option("--seed", type=int, help="[default: 0]")
+@click.option("--augment", is_flag=True, default=None, help="Vary the examples, as in the paper.")
+@click.option(
+    "--bf16", is_flag=True, default=None, help="Half precision; faster where the hardware has it."
+)
+@click.option(
+    "--fusion",
+    type=click.Choice(["majority", "average", "learned"], False),
+    help="Of the patches' answers.  [default: majority]",
+)
+@click.option(
+    "--patch-share", type=float, help="Share of the patches used in each epoch.  [default: 1]"
+)
+@click.option(
+    "--encoder",
+    "encoders",
+    type=click.Choice(ENCODERS, False),
+    multiple=True,
+    help="Of the U-Net. encoder_study takes several.  [default: vgg11; in the study, all]",
 )
 @click.option("--scse", is_flag=True, default=None, help="scSE attention in the U-Net's decoder.")
 @click.option("--weights", help="The encoder's start: imagenet (default), none, or a path.")
 @click.option("--size", type=int, help="Side of the U-Net's polar image.  [default: 1000]")
 @click.option("--crop", type=int, help="Train the U-Net on squares of this side.")
-@click.option("--line-width", type=int, help="Of boundaries in the U-Net's labels.")
+@click.option("--line-width", type=int, help="Of boundaries in the U-Net's labels.  [default: 1]")
 @click.option(
     "--plates",
     "sizes",
