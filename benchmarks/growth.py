@@ -9,7 +9,9 @@ Without it the bundled weights are scored, on real pictures that they were train
 import runpy
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import click
 import cv2
@@ -55,25 +57,48 @@ def area_px(found: Measured) -> float:
     return sum(s.colony.sum() * p.dish.px_per_view_pixel**2 for p, s in found)
 
 
+@cache
+def scorer() -> dict[str, Any]:
+    return runpy.run_path(str(SCORER))
+
+
+def scored_rows() -> list[dict[str, str]]:
+    return [row for row in listed(MANY_LABS) if row["kind"] != "many"]
+
+
+def score_masks(row: dict[str, str], plates: list[dict], masks: list[ByteArray]) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, row["file"]).parent.mkdir()
+        for index, mask in enumerate(masks):
+            cv2.imwrite(f"{folder}/{row['file']} {index} colony.png", mask)
+        return scorer()["score"](row, plates, Path(folder), MANY_LABS)
+
+
+def score_found(row: dict[str, str], found: Measured) -> Any:
+    plates = [
+        {
+            "status": "ok" if is_ok([(p, s)]) else "review",
+            "colony_count": len(s.colonies(p)) * s.countable,
+            "colony_area_px": None,
+        }
+        for p, s in found
+    ]
+    return score_masks(row, plates, [colony_in_scan(*each) for each in found])
+
+
+def load_folds(folds: Path | None) -> Models:
+    return {fold: load_model(folds and folds / f"fold{fold}.onnx") for fold in "0123"}
+
+
 def labs(models: Models) -> Iterator[str]:
-    scorer, scores = runpy.run_path(str(SCORER)), []
-    for row in (row for row in listed(MANY_LABS) if row["kind"] != "many"):
-        found = measured(models[row["fold"]], read_scan(MANY_LABS / "pictures" / row["file"]))
-        plates = [
-            {
-                "status": "ok" if is_ok([(p, s)]) else "review",
-                "colony_count": len(s.colonies(p)) * s.countable,
-                "colony_area_px": None,
-            }
-            for p, s in found
-        ]
-        with tempfile.TemporaryDirectory() as masks:
-            Path(masks, row["file"]).parent.mkdir()
-            for index, each in enumerate(found):
-                cv2.imwrite(f"{masks}/{row['file']} {index} colony.png", colony_in_scan(*each))
-            scores.append(scorer["score"](row, plates, Path(masks), MANY_LABS))
+    scores = [
+        score_found(
+            row, measured(models[row["fold"]], read_scan(MANY_LABS / "pictures" / row["file"]))
+        )
+        for row in scored_rows()
+    ]
     yield from (f"wrong{' and ok' * s.is_ok}: {s.file}" for s in scores if not s.is_right)
-    yield str(scorer["summary"](scores))
+    yield str(scorer()["summary"](scores))
 
 
 def home(models: Models) -> Iterator[str]:
@@ -178,7 +203,7 @@ PARTS = {part.__name__: part for part in (labs, home, steadiness, vessels, halos
 @click.option("--folds", type=click.Path(exists=True, path_type=Path))
 def main(parts: tuple[str, ...], folds: Path | None) -> None:
     cv2.setNumThreads(1)
-    models = {fold: load_model(folds and folds / f"fold{fold}.onnx") for fold in "0123"}
+    models = load_folds(folds)
     for part in parts or PARTS:
         print(f"## {part}", *PARTS[part](models), sep="\n", flush=True)
 

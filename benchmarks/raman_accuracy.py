@@ -19,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from swarm_assets.arrays import BoolArray
+from swarm_assets.arrays import Array, BoolArray
 from swarm_assets.models.raman.validation import Validation
 from swarm_assets.raman.datasets import Dataset
 from swarm_assets.raman.evaluation import Evaluation, evaluate, learn_familiarity
@@ -57,6 +57,16 @@ def train(library: Library) -> Evaluation:
         return evaluate(study, "blend", learn_familiarity(study))
 
 
+def right_by_baseline(values: Array, labels: Array, folds: list[BoolArray]) -> dict[str, int]:
+    return {
+        title: sum(
+            int(np.sum(model.fit(values[~out], labels[~out]).predict(values[out]) == labels[out]))
+            for out in folds
+        )
+        for title, model in BASELINES.items()
+    }
+
+
 def baselines() -> None:
     """Refused spectra count as wrong for all."""
     print("| Set | Default | Best baseline | Warning |\n|---|--:|---|---|")
@@ -66,13 +76,7 @@ def baselines() -> None:
         kept = (axis >= 600) & (axis <= 1800)
         values = savgol_filter(library.spectra.cleaned[:, kept], 9, 3)
         values = scale((values - flexible_baseline(values, axis[kept])).astype(float), axis=1)
-        right = {
-            title: sum(
-                np.sum(model.fit(values[~out], labels[~out]).predict(values[out]) == labels[out])
-                for out in ours.held_out[0].validation.masks
-            )
-            for title, model in BASELINES.items()
-        }
+        right = right_by_baseline(values, labels, ours.held_out[0].validation.masks)
         best, row = max(right, key=right.__getitem__), ours.scores[0]
         theirs = f"{right[best] / len(library.index):.1%}, {best}"
         print(f"| {name} | {row['accuracy_with_refused']:.1%} | {theirs} | {row['warning']} |")
