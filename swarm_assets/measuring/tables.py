@@ -1,7 +1,4 @@
-"""The tables that measuring publishes. Measured columns are declared where they are computed.
-
-`python -m swarm_assets.measuring.tables > docs/columns.md` writes their page of the docs.
-"""
+"""The tables that measuring publishes. Measured columns are declared where they are computed."""
 
 import re
 from collections.abc import Iterable
@@ -13,11 +10,6 @@ from swarm_assets.plates.rings import Ring
 from swarm_assets.plates.sectors import Sector, SectorRing
 from swarm_assets.store.database import Column, Table
 
-_PAGE_OPENING = (
-    "Every column of the plate [tables](tables.md), written by `python -m"
-    " swarm_assets.measuring.tables > docs/columns.md`. A column in cm is its twin in pixels over"
-    " the [scale](commands.md#scale), and is null without one."
-)
 _SQL_TYPES = {float: "DOUBLE", int: "INTEGER", bool: "BOOLEAN", str: "VARCHAR"}
 _UNIT_WORDS = {
     Unit.NONE: {"px": ""},
@@ -190,22 +182,6 @@ BY_PLATE = (PLATES, COLONIES, RINGS, TRACES, PROFILES, SECTORS, SECTOR_RINGS)
 BY_EXPERIMENT = (KINETICS, PHASES, SCANS, REJECTED_FILES)
 
 
-def columns_page() -> str:
-    lines = ["# Columns", "", _PAGE_OPENING]
-    for table in (*BY_PLATE, *BY_EXPERIMENT):
-        lines += ["", f"## {table.name}", "", table.comment, ""]
-        lines += ["| Column | Type | Definition |", "|---|---|---|"]
-        for name, sql_type, comment in table.columns:
-            if name == in_pixels(name):
-                twins = [f"`{c.name}`" for c in table.columns if in_pixels(c.name) == name]
-                lines.append(f"| {', '.join(twins)} | {sql_type.lower()} | {comment} |")
-    return "\n".join(lines) + "\n"
-
-
 def in_pixels(name: str) -> str:
     """The column that one in cm is worked out from; any other's own name."""
     return re.sub(r"(?<!_per)_cm2?", "_px", name)
-
-
-if __name__ == "__main__":
-    print(columns_page(), end="")

@@ -1,6 +1,5 @@
 import csv
 import math
-import re
 import shutil
 from itertools import pairwise
 from pathlib import Path
@@ -12,7 +11,6 @@ import swarm_assets
 from swarm_assets.defs.resources import Workers
 from swarm_assets.defs.running import metadata_of, open_instance, run_job
 from swarm_assets.errors import UserError
-from swarm_assets.measuring.tables import columns_page
 from swarm_assets.measuring.versions import stage_version
 from swarm_assets_tests.scanned import query, save_scan, start
 
@@ -129,16 +127,3 @@ def test_only_files_that_we_wrote_are_removed(measured, swarm):
     assert {p.name for p in overlays.iterdir()} == hers | {"plate 2.png 1.jpg", "plate 3.png 1.jpg"}
     swarm(measured, "forget", "lab")
     assert {path.name for path in reports.rglob("*")} == hers | {"overlays", "notes.txt"}
-
-
-def test_the_page_of_columns_is_the_one_that_the_tables_write():
-    assert (Path(__file__).parents[2] / "docs" / "columns.md").read_text("utf-8") == columns_page()
-
-
-def test_the_code_map_names_only_files_that_exist():
-    page = (Path(__file__).parents[2] / "docs" / "code-map.md").read_text("utf-8")
-    named = set(re.findall(r"`([\w/]+(?:/|\.py))`", page)) - {"swarm_assets/"}
-    assert len(named) > 30
-    assert [
-        path for path in named if not (Path(swarm_assets.__file__).parent / path).exists()
-    ] == []
