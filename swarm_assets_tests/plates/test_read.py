@@ -152,6 +152,8 @@ def in_imagej(per_unit, unit):
         ("a.tif", as_tiff(RGB, resolution=(600, 600), software="VueScan"), Tag(600, True)),
         ("a.tif", in_imagej(10, "mm"), Tag(254, True)),
         ("a.tif", in_imagej(0.01, r"\u00B5m"), Tag(254, True)),
+        ("a.tif", in_imagej(100, "Centimeters"), Tag(254, True)),
+        ("a.tif", in_imagej(10, "pixel"), None),
         ("a.tif", in_imagej(72, "inch"), Tag(72)),
         ("a.tif", as_stack("YX", GREY, {"PhysicalSizeX": 100}, ome=True), Tag(254, True)),
         ("a.jpg", signed(300, "EPSON"), Tag(300, True)),
@@ -173,6 +175,9 @@ def test_a_resolution_tag_counts_unless_it_is_a_default(tmp_path, name, write, t
     [
         ("TCYX", {"ome": True}, {"TimeIncrement": 30, "TimeIncrementUnit": "min"}),
         ("CTYX", {"ome": True}, {"TimeIncrement": 1800}),
+        ("TYX", {"ome": True}, {"TimeIncrement": 1_800_000, "TimeIncrementUnit": "ms"}),
+        ("TYX", {"imagej": True}, {"finterval": 0.5, "tunit": "Hours"}),
+        ("TYX", {"imagej": True}, {"finterval": 30, "tunit": "minutes"}),
         ("TZYX", {"imagej": True}, {"finterval": 1800}),
         ("TZCYX", {"imagej": True}, {"finterval": 30, "tunit": "min"}),
     ],

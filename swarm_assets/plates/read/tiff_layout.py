@@ -1,6 +1,7 @@
 """What a TIFF's metadata says: which pages make each frame, and their spacing and pixel size."""
 
 import math
+import re
 import struct
 from itertools import islice
 from typing import Any, BinaryIO
@@ -14,11 +15,22 @@ from swarm_assets.plates.read.resolution import DEFAULT_DPI, is_one_of, pixel_as
 from swarm_assets.plates.scale import MM_PER_INCH, Tag
 
 _MAX_PAGES = 3 * MAX_FRAMES
-# ImageJ writes the micro sign as an escape.
-_MICRONS = ("µm", "μm", "um", "micron", "microns", r"\u00b5m")
-_UNIT_MM = {"nm": 1e-6, **dict.fromkeys(_MICRONS, 1e-3), "mm": 1, "cm": 10, "m": 1000}
-_UNIT_MM |= dict.fromkeys(("in", "inch", "inches"), MM_PER_INCH)
-_UNIT_HOURS = {"s": 1 / 3600, "sec": 1 / 3600, "min": 1 / 60, "h": 1, "hr": 1, "hour": 1, "d": 24}
+# ImageJ takes any word for a unit, and writes the micro sign as an escape.
+_UNIT_MM = {
+    "nm|nanomet(er|re)s?": 1e-6,
+    r"(µ|μ|u|\\u00b5)m|microns?|micromet(er|re)s?": 1e-3,
+    "mm|millimet(er|re)s?": 1,
+    "cm|centimet(er|re)s?": 10,
+    "m|met(er|re)s?": 1000,
+    "in|inch(es)?": MM_PER_INCH,
+}
+_UNIT_HOURS = {
+    "ms(ec)?|milliseconds?": 1 / 3_600_000,
+    "s|sec(ond)?s?": 1 / 3600,
+    "min(ute)?s?": 1 / 60,
+    "h|h(ou)?rs?": 1,
+    "d|days?": 24,
+}
 # A shorter interval is the playback rate of a film that the stack was made from.
 _SHORTEST_INTERVAL_HOURS = 10 / 3600
 _PREVIEW_SHARE = 0.55
@@ -104,7 +116,8 @@ def resolution(tiff: TiffFile, page: Any) -> tuple[Tag | None, float]:
     elif "XResolution" in page.tags and page.resolutionunit != RESUNIT.NONE:
         across, down = page.get_resolution(RESUNIT.INCH)
         exif = {entry.code: entry.value for entry in page.tags if isinstance(entry.value, str)}
-        exif |= {TIFF.EXIF_TAGS.get(name, 0): "" for name in page.tags.valueof("ExifTag", {})}
+        names = page.tags.valueof("ExifTag", {})
+        exif |= {code: "" for name in names if (code := TIFF.EXIF_TAGS.get(name))}
         tag = tag_of(max(across, down), exif, defaults=())
     else:
         tag = None
@@ -113,27 +126,38 @@ def resolution(tiff: TiffFile, page: Any) -> tuple[Tag | None, float]:
 
 def _calibrated_dpi(tiff: TiffFile, page: Any) -> tuple[float, float]:
     """Across and down, by OME's pixel size or ImageJ's unit; 0 if there is neither."""
-    ome = _ome_pixels(tiff)
-    across_mm, down_mm = (
-        float(ome.get(name, 0)) * _UNIT_MM.get(ome.get(f"{name}Unit", "µm"), 0)
-        for name in ("PhysicalSizeX", "PhysicalSizeY")
-    )
+    ome, imagej = _ome_pixels(tiff), tiff.imagej_metadata or {}
+    across_mm, down_mm = (_ome_amount(ome, f"PhysicalSize{axis}", "µm", _UNIT_MM) for axis in "XY")
     if across_mm:
         return MM_PER_INCH / across_mm, MM_PER_INCH / (down_mm or across_mm)
-    unit_mm = _UNIT_MM.get(str((tiff.imagej_metadata or {}).get("unit")).lower())
-    if not unit_mm or "XResolution" not in page.tags:
+    unit_mm = _converted(1, imagej.get("unit", "pixel"), _UNIT_MM)
+    if unit_mm is None or "XResolution" not in page.tags:
         return 0, 0
     across, down = page.resolution
     return across * MM_PER_INCH / unit_mm, down * MM_PER_INCH / unit_mm
 
 
 def interval_hours(tiff: TiffFile) -> float | None:
-    """The time between frames, by OME's or ImageJ's metadata."""
+    """The time between frames, by OME's or ImageJ's metadata. Both default to seconds."""
     ome, imagej = _ome_pixels(tiff), tiff.imagej_metadata or {}
-    interval = ome.get("TimeIncrement") or imagej.get("finterval", 0)
-    unit = ome.get("TimeIncrementUnit") or imagej.get("tunit", "s")
-    hours = float(interval) * _UNIT_HOURS.get(unit, 0)
-    return round(hours, 9) if hours >= _SHORTEST_INTERVAL_HOURS else None
+    hours = _ome_amount(ome, "TimeIncrement", "s", _UNIT_HOURS) or _converted(
+        imagej.get("finterval"), imagej.get("tunit", "s"), _UNIT_HOURS
+    )
+    return round(hours, 9) if hours and hours >= _SHORTEST_INTERVAL_HOURS else None
+
+
+def _ome_amount(
+    ome: dict[str, str], name: str, default_unit: str, sizes: dict[str, float]
+) -> float | None:
+    return _converted(ome.get(name), ome.get(f"{name}Unit", default_unit), sizes)
+
+
+def _converted(amount: str | float | None, unit: object, sizes: dict[str, float]) -> float | None:
+    """None if there is no amount, or if its unit is another, such as "pixel" or "frame"."""
+    for spellings, size in sizes.items():
+        if amount is not None and re.fullmatch(spellings, str(unit).strip(), re.IGNORECASE):
+            return float(amount) * size
+    return None
 
 
 def _ome_pixels(tiff: TiffFile) -> dict[str, str]:
