@@ -152,8 +152,7 @@ def assemble_study(
             .join(widths, _OF_FRAME, "left")
             .join(kinetics, ["series", "position", "colony"], "left")
             .sort("order", "colony", "step")
-            # The first frame has the last word, as a series may run past midnight.
-            .with_columns(pl.col(conditions).drop_nulls().first().over("name"))
+            .pipe(_through_series, conditions)
             .with_columns(cut_short=pl.any_horizontal("^(reached_rim|touches_neighbour)$"))
             .with_columns(pl.col("cut_short").fill_null(False))
             .with_columns(
@@ -183,6 +182,19 @@ def with_conditions(rows: pl.DataFrame, samples: Samples) -> pl.DataFrame:
         )
         for c in samples.columns
     )
+
+
+def _through_series(rows: pl.DataFrame, conditions: list[str]) -> pl.DataFrame:
+    """The first frame has the last word, as a series may run past midnight.
+
+    But a frame that tells colonies apart overrules an earlier one, in which only one had shown.
+    """
+    differs = (pl.col(conditions).n_unique().over("plate_id") > 1).name.prefix("differs ")
+    firsts = (
+        pl.col(name).filter(apart | ~apart.any()).drop_nulls().first().over("name")
+        for name, apart in ((name, pl.col(f"differs {name}")) for name in conditions)
+    )
+    return rows.with_columns(differs).with_columns(firsts).select(rows.columns)
 
 
 def _named(plates: pl.DataFrame, colonies: pl.DataFrame) -> pl.DataFrame:

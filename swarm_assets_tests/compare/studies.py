@@ -47,8 +47,8 @@ def film(areas, hours, /, **conditions):
     ]
 
 
-def study(*groups, **tables):
-    """`tables` are further rows, by the table's name."""
+def study(*groups, by_colony=None, **tables):
+    """`tables` are further rows, by the table's name. `by_colony` is as `Samples.colonies`."""
     every = [pair for group in groups for pair in group]
     files = set()
     for plate, _ in every:
@@ -60,7 +60,9 @@ def study(*groups, **tables):
         for name, value in conditions.items()
     }
     tables["plates"] = [plate for plate, _ in every]
-    samples = Samples(tuple(columns.values()), {p["plate_id"]: c for p, c in every}, {}, ())
+    samples = Samples(
+        tuple(columns.values()), {p["plate_id"]: c for p, c in every}, by_colony or {}, ()
+    )
     return assemble_study(
         "made up", lambda table: pl.DataFrame(tables.get(table.name), schema_of(table)), samples
     )

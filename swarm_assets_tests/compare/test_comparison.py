@@ -3,6 +3,7 @@ from scipy import stats
 
 from swarm_assets.compare.comparison import compare
 from swarm_assets.compare.request import Request
+from swarm_assets.compare.study import given
 from swarm_assets.compare.table import comparison_rows
 from swarm_assets.errors import UserError
 from swarm_assets_tests.compare.studies import dishes, film, study
@@ -244,3 +245,20 @@ def test_request_survives_the_settings_file_and_slips_in_it_are_named():
     for slip in ({"by": "a", "tset": "welch"}, {"by": "a", "with_doubtful": "maybe"}, "a"):
         with pytest.raises(UserError):
             Request.read(slip)
+
+
+def test_a_colony_that_shows_first_does_not_lend_its_strain_to_the_other():
+    (early, _), (late, _) = frames = film([1, 3], [0, 5], strain="fast", day="mon")
+    early_id, late_id = early["plate_id"], late["plate_id"]
+    made_up = study(
+        frames,
+        by_colony={
+            late_id: {1: {"strain": "slow", "day": "tue"}, 2: {"strain": "fast", "day": "tue"}}
+        },
+        colonies=[
+            {"plate_id": plate_id, "colony": colony}
+            for plate_id, colony in ((early_id, 2), (late_id, 1), (late_id, 2))
+        ],
+    )
+    named = made_up.subjects.select("colony", given("strain"), given("day")).unique().rows()
+    assert sorted(named) == [(1, "slow", "mon"), (2, "fast", "mon")]
