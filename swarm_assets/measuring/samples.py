@@ -1,4 +1,4 @@
-"""The `samples` table, which has the user's own columns, and the starter sheet that fills it."""
+"""The `samples` table, which has the user's own columns."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import Any
 
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.sheet_place import sheet_folder
-from swarm_assets.measuring.tables import PLATES
+from swarm_assets.measuring.tables import COLONIES, PLATES
 from swarm_assets.plates.numbering import OTHER_COLONIES, UNSURE_COLONY_ORDER, UNSURE_POSITION
 from swarm_assets.sheets.conditions import Condition, Note, Seen, Value, read_conditions
 from swarm_assets.sheets.entries import shared
@@ -168,6 +168,17 @@ def _gathered(columns: tuple[Condition, ...], rows: list[Row], notes: tuple[Note
     values = {plate_id: shared(colonies.values()) for plate_id, colonies in plates.items()}
     several = {plate_id: colonies for plate_id, colonies in plates.items() if len(colonies) > 1}
     return Samples(columns, values, several, notes)
+
+
+def colony_numbers(folder: DataFolder, plates: Iterable[Row]) -> dict[str, set[int]]:
+    """Of those `plates` that have several colonies, by id. A person may have left gaps."""
+    numbers: dict[str, set[int]] = {
+        row["plate_id"]: set() for row in plates if (row["colony_count"] or 0) > 1
+    }
+    for row in select(folder, COLONIES.name, "plate_id, colony") if numbers else []:
+        if row["plate_id"] in numbers:
+            numbers[row["plate_id"]].add(row["colony"])
+    return numbers
 
 
 def is_within_reach(experiment: Experiment) -> bool:

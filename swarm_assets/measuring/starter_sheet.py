@@ -5,7 +5,7 @@ from typing import Any
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
-from swarm_assets.measuring.samples import load_samples
+from swarm_assets.measuring.samples import colony_numbers, load_samples
 from swarm_assets.measuring.sheet_place import sheet_folder
 from swarm_assets.sheets.cells import natural_order
 from swarm_assets.sheets.editing import as_csv
@@ -24,7 +24,8 @@ def write_starter_sheet(folder: DataFolder, experiment: Experiment, path: Path |
     if path.exists():
         raise UserError(f"{path} exists and was left as it is. Name another file with --output.")
     samples = load_samples(folder, experiment.id)
-    subjects = _subjects(select(folder, "plates", experiment=experiment.id))
+    plates = select(folder, "plates", experiment=experiment.id)
+    subjects = _subjects(plates, colony_numbers(folder, plates))
     usual = {"frame": (0, ""), "position": (1,), "colony": ("",)}
     keys = ["file", *(key for key in usual if any(row[key] not in usual[key] for row in subjects))]
     rows = [[*keys, *([column.name for column in samples.columns] or _SUGGESTED)]]
@@ -41,7 +42,7 @@ def write_starter_sheet(folder: DataFolder, experiment: Experiment, path: Path |
     return path
 
 
-def _subjects(plates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _subjects(plates: list[dict[str, Any]], numbers: dict[str, set[int]]) -> list[dict[str, Any]]:
     """A dish is one subject through a film, but a stack's pages may be different dishes."""
     dishes: dict[tuple[str, object, int], list[dict[str, Any]]] = {}
     for row in sorted(plates, key=lambda r: (natural_order(r["file"]), r["frame"], r["position"])):
@@ -49,7 +50,6 @@ def _subjects(plates: list[dict[str, Any]]) -> list[dict[str, Any]]:
         dishes.setdefault((row["file"], row["frame"], row["position"]), []).append(row)
     subjects = []
     for frames in dishes.values():
-        count = max(row["colony_count"] or 0 for row in frames)
-        colonies = range(1, count + 1) if count > 1 else [""]
-        subjects += [frames[0] | {"colony": colony} for colony in colonies]
+        colonies = sorted({colony for row in frames for colony in numbers.get(row["plate_id"], ())})
+        subjects += [frames[0] | {"colony": colony} for colony in colonies or [""]]
     return subjects

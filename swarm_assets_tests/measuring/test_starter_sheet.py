@@ -1,7 +1,7 @@
 from swarm_assets.measuring.experiments import register_experiment
 from swarm_assets.measuring.samples import update_samples
 from swarm_assets.measuring.starter_sheet import write_starter_sheet
-from swarm_assets.measuring.tables import PLATES
+from swarm_assets.measuring.tables import COLONIES, PLATES
 from swarm_assets.store.database import publishing
 from swarm_assets_tests.scanned import query
 
@@ -25,6 +25,8 @@ def test_each_page_film_and_colony_has_a_row_that_reaches_it(folder):
     ]
     with publishing(folder) as database:
         database.replace(PLATES, plates, experiment="lab")
+        # A person has renumbered the second.
+        database.replace(COLONIES, [{"plate_id": "spots.jpg#0", "colony": n} for n in (1, 3)])
     path = write_starter_sheet(folder, experiment, None)
     header, *rows = path.read_text("utf-8-sig").splitlines()
     assert header == "file,frame,colony,strain,condition,day"
@@ -37,5 +39,5 @@ def test_each_page_film_and_colony_has_a_row_that_reaches_it(folder):
         ("pages.tif#0", 1, "B"),
         ("pages.tif#1", 1, "C"),
         ("spots.jpg#0", 1, "D"),
-        ("spots.jpg#0", 2, "E"),
+        ("spots.jpg#0", 3, "E"),
     ]

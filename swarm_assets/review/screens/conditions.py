@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment, load_experiment
-from swarm_assets.measuring.samples import list_by_kind
+from swarm_assets.measuring.samples import colony_numbers, list_by_kind
 from swarm_assets.measuring.sheet_grid import read_grid, write_cells
 from swarm_assets.review import published
 from swarm_assets.review.wording import Document
@@ -36,13 +36,14 @@ def sheet(workspace: Workspace, experiment: str, by_colony: bool = True) -> Docu
     folder = workspace.folder
     settings, rows = load_experiment(folder, experiment), _rows(folder, experiment, by_colony)
     grid = read_grid(folder, settings, list(rows))
+    plates = published.plates(folder, experiment).values()
     notes = select(folder, "sample_notes", "kind, subject", experiment=experiment, problem=True)
     return {
         "headings": grid.headings,
         "rows": [row | {"cells": grid.cells[key]} for key, row in rows.items()],
         **_whereabouts(settings, grid.path),
         "notes": list_by_kind(((note["kind"], note["subject"]) for note in notes), limit=3),
-        "has_colonies": any(map(_has_several, published.plates(folder, experiment).values())),
+        "has_colonies": any((plate["colony_count"] or 0) > 1 for plate in plates),
         "by_colony": by_colony,
         "pattern": settings.pattern,
         "interval_hours": settings.interval_hours,
@@ -90,18 +91,18 @@ def _whereabouts(experiment: Experiment, path: Path | None) -> Document:
 
 def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, Document]:
     """One for each dish of each file or, `by_colony`, for each colony of a dish of several."""
-    # Of a film, the last frame stands for the dish.
-    dishes = {
-        (r["file"], r["position"]): r for r in published.plates(folder, experiment_id).values()
-    }
+    plates = published.plates(folder, experiment_id).values()
+    numbers = colony_numbers(folder, plates) if by_colony else {}
+    dishes: dict[tuple[str, int], published.Row] = {}
+    colonies: dict[tuple[str, int], set[int | None]] = defaultdict(set)
+    for plate in plates:
+        # Of a film, the last frame stands for the dish, but a colony may be lost in it.
+        dishes[plate["file"], plate["position"]] = plate
+        colonies[plate["file"], plate["position"]].update(numbers.get(plate["plate_id"], ()))
     crowded = {file for file, position in dishes if position > 1}
-    numbers: dict[str, list[Any]] = defaultdict(list)
-    if several := by_colony and {row["plate_id"] for row in dishes.values() if _has_several(row)}:
-        for row in select(folder, "colonies", "plate_id, colony"):
-            numbers[row["plate_id"]] += [row["colony"]] * (row["plate_id"] in several)
     rows = {}
     for (file, position), plate in dishes.items():
-        for colony in sorted(numbers[plate["plate_id"]]) or [None]:
+        for colony in colonies[file, position] or {None}:
             place = [f"dish {position}"] * (file in crowded) + [f"colony {colony}"] * bool(colony)
             rows[file, position, colony] = {
                 "file": file,
@@ -112,11 +113,7 @@ def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, 
                 "key": plate["result_key"],
             }
     # By name, and not by series, so that rows stay put while series are typed.
-    return dict(sorted(rows.items(), key=lambda item: (natural_order(item[0][0]), item[0][:2])))
-
-
-def _has_several(plate: published.Row) -> bool:
-    return (plate["colony_count"] or 0) > 1
+    return dict(sorted(rows.items(), key=lambda item: (natural_order(item[0][0]), item[0])))
 
 
 READS = (sheet,)
