@@ -7,12 +7,15 @@ import polars as pl
 
 from swarm_assets.arrays import Array, IntArray
 from swarm_assets.models.raman.answers import Answers
+from swarm_assets.models.raman.names import UNKNOWN
 from swarm_assets.raman import tables
 from swarm_assets.raman.index import USABLE
 from swarm_assets.spectra import bacteria_id
 
 MOSTLY_REFUSED = "most spectra refused"
 OUTVOTED = "differs from its sample's verdict"
+# The one column that only some models fill.
+_TREATMENT = "treatment_research_only"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +35,9 @@ class Results:
             (tables.VERDICTS, self.verdicts),
             (tables.REJECTED, rejected),
         ]
+        absent = {"dataset", _TREATMENT} - {*self.verdicts.columns}
         return {
-            table.name: rows.select(c.name for c in table.columns if c.name in rows)
+            table.name: rows.select(c.name for c in table.columns if c.name not in absent)
             for table, rows in sources
         }
 
@@ -86,8 +90,8 @@ def tabulate(
         )
     )
     if bacteria_id.are_isolates(answers.classes):
-        treatment = pl.col("verdict").replace_strict(bacteria_id.TREATMENTS, default=None)
-        verdicts = verdicts.with_columns(treatment_research_only=treatment)
+        treatment = pl.col("verdict").replace_strict(bacteria_id.TREATMENTS | {UNKNOWN: None})
+        verdicts = verdicts.with_columns(treatment.alias(_TREATMENT))
 
     def finished(table: pl.DataFrame, answer: str, is_refused: pl.Expr) -> pl.DataFrame:
         status = (

@@ -68,11 +68,8 @@ def fine_tune(folder: DataFolder, report: Report) -> dict[str, Any]:
     return asdict(outcome) | {"verdict": outcome.verdict, "promoted": outcome.promoted}
 
 
-def examine_spectra(
-    folder: DataFolder, source: Path, train: bool, report: Report
-) -> tuple[str, list[str]]:
-    """Identifies the spectra, or trains on them. Returns the data set's id and the run's notes."""
+def examine_spectra(folder: DataFolder, source: Path, train: bool, report: Report) -> list[str]:
+    """Identifies the spectra, or trains on them. Returns the run's notes."""
     from swarm_assets.defs.raman.running import identify_folder, train_on_folder
 
-    outcome = (train_on_folder if train else identify_folder)(folder, source)
-    return outcome.dataset, outcome.notes
+    return (train_on_folder if train else identify_folder)(folder, source).notes

@@ -7,10 +7,12 @@ import pytest
 
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.raman.datasets import register_dataset
+from swarm_assets.raman.tables import SCORES, VERDICTS
 from swarm_assets.review.guard import MOST_FILE_BYTES, MOST_REQUEST_BYTES
 from swarm_assets.review.server import serving
 from swarm_assets.spectra.simulate import write_library, write_new_samples
-from swarm_assets.store.database import select
+from swarm_assets.store.database import publishing, select
 from swarm_assets_tests.review.browser import kill, review_command
 from swarm_assets_tests.review.page import A
 
@@ -64,6 +66,29 @@ def test_dropped_spectra_are_learnt_from_and_identified(page, tmp_path):
         page.jobs.run()
     rows = page.read("verdicts", **dataset)["tables"][0]["rows"]
     assert [row[1] for row in rows] == ["simulated A", "simulated B", "simulated C", "unknown"]
+
+
+def test_each_table_of_verdicts_names_its_model_and_warnings_follow_the_model(page, lab):
+    sample = {"dataset": "mine", "sample": "s", "verdict": "A", "spectra": 4, "vote_share": 1.0}
+    answers = [{"held_out": True, "model": "new:2"}, {"held_out": False, "model": "old:1"}]
+    score = {"dataset": "library", "is_default": True}
+    with publishing(lab) as database:
+        database.replace(VERDICTS, [sample | answer for answer in answers])
+        database.replace(SCORES, [score | {"model": m, "warning": m} for m in ("old:1", "old:2")])
+    page.jobs.outcomes["spectra mine"] = ["A note."]
+    shown = page.read("verdicts", dataset="mine")
+    assert [(table["title"], table.get("notes")) for table in shown["tables"]] == [
+        ("Verdicts, by old:1", ["A note."]),
+        ("Held-out verdicts on known samples, by new:2", None),
+    ]
+    assert shown["fault"] == "old:1"
+
+
+def test_dropped_spectra_do_not_hide_a_data_set_of_the_same_name(page, lab, tmp_path):
+    register_dataset(lab, tmp_path / "day")
+    page.upload("a.txt", b"1 2", "day", "spectra")
+    assert page.write("examine_spectra", name="day", train=False).json() == {"dataset": "day-2"}
+    assert not page.read("verdicts", dataset="day")["busy"]
 
 
 def test_uploads_keep_subfolders_and_never_replace_or_repeat_a_file(page, lab):
