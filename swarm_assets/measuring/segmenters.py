@@ -82,8 +82,8 @@ def find_plate_model(root: Path, name: str | None = None) -> PlateModel:
     )
 
 
-def advice_about(model: PlateModel) -> str:
-    """That there is a better default than this model; empty if there is none."""
+def advice_about(model: PlateModel, way: str = f"add --model {BUILT_IN_DEFAULT}") -> str:
+    """That there is a better default than this model, and the `way` to it; empty if none is."""
     recipe, _, pinned = model.name.partition(PINNED)
     if recipe == BUILT_IN_DEFAULT and pinned != _hash_of(BUNDLED[recipe]):
         gain = "which is newer"
@@ -93,7 +93,7 @@ def advice_about(model: PlateModel) -> str:
         return ""
     return (
         f"This experiment keeps {model.name} and its numbers. There is a better default, {gain}:"
-        f" add --model {BUILT_IN_DEFAULT} to move to it."
+        f" {way} to move to it."
     )
 
 

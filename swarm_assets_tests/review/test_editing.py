@@ -7,8 +7,9 @@ from PIL import Image
 from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.stages import list_plates
+from swarm_assets.plates.numbering import OTHER_COLONIES
 from swarm_assets.plates.simulate import Growth, Look, draw_bed
-from swarm_assets.store.database import select
+from swarm_assets.store.database import publishing, select
 from swarm_assets_tests.drawn import drawn_plate
 from swarm_assets_tests.review.page import A, numbers
 
@@ -47,6 +48,32 @@ def test_a_screenful_is_accepted_only_as_its_thumbnails_showed_it(page, lab):
     saved = {each.label: each.correction for each in Corrections(lab).all()}
     assert [label for label, each in saved.items() if each.accepted] == ["trial/c&lt;.png#0.1"]
     assert saved["trial/b.png#0.1"].excluded == "mould"
+
+
+def test_a_plate_that_failed_does_not_stop_a_screenful(page, lab):
+    with publishing(lab) as database:
+        database.session.execute("UPDATE plates SET thumbnail = NULL WHERE plate_id = ?", [A])
+    assert [entry["id"] for entry in gallery(page) if entry["has_failed"]] == [A]
+    seen = {entry["id"]: entry["key"] for entry in gallery(page)}
+    assert page.write("accept_plates", seen=seen).json() == {"changed": 1}
+    assert {each.label for each in Corrections(lab).all()} == seen.keys() - {A}
+
+
+def test_an_opened_plate_says_that_its_colonies_are_not_those_of_the_sheet(page, lab):
+    (lab.scans / "trial" / "samples.csv").write_text("file,colony,strain\na.png,1,A\na.png,2,B\n")
+    page.write("measure", experiment="trial")
+    page.jobs.run()
+    (note,) = [entry["note"] for entry in gallery(page) if entry["id"] == A]
+    assert note.startswith(OTHER_COLONIES)
+    assert (page.show()["state"], page.show()["note"]) == ("doubtful", note)
+    assert page.edit(kind="accept").json()["flags"] == note
+
+
+def test_the_gallery_offers_a_better_default_model(page):
+    shown = page.read("plates", experiment="trial")
+    assert "keeps classical" in shown["advice"]
+    page.write("change_settings", experiment="trial", changes={"model": shown["default_model"]})
+    assert page.read("plates", experiment="trial")["advice"] == ""
 
 
 def test_enter_on_an_excluded_plate_leaves_it_excluded(page):

@@ -7,6 +7,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.scans import Listing, Scan
 from swarm_assets.measuring.stages.dishes import find_dishes
+from swarm_assets.measuring.stages.features import with_colonies_checked
 from swarm_assets.measuring.stages.masks import segment_plates
 from swarm_assets.measuring.stages.scans import list_inputs
 from swarm_assets.measuring.stored import StoredPlate
@@ -39,5 +40,5 @@ def list_plates(
                 f"{experiment.id}: scans such as {row['file']} have gone or changed since they"
                 f' were measured. Run `swarm measure "{experiment.source}"` first.'
             )
-    segmented = segment_plates(found, pool)
+    segmented = with_colonies_checked(segment_plates(found, pool))
     return segmented.sound(segmented.plates)

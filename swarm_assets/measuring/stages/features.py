@@ -20,14 +20,18 @@ def measure_plates(batch: Batch, pool: Pool) -> Batch:
     stale = [track for track in batch.followed if not cache.has("kinetics", kinetics_key(track))]
     fitted = pool.map(fit_track, stale, "Fitting kinetics")
     failed = {kinetics_key(track): failure for track, failure in fitted if failure}
-    tracks = [_with_colonies_checked(track, batch.sound(track)) for track in batch.tracks]
-    return replace(batch, tracks=tracks, failures=batch.failures | failed)
+    return with_colonies_checked(replace(batch, failures=batch.failures | failed))
 
 
-def _with_colonies_checked(track: Track, measured: Track) -> Track:
+def with_colonies_checked(batch: Batch) -> Batch:
+    """Nothing is measured for it: a dish that has changed since it last was goes unchecked."""
+    return replace(batch, tracks=[_checked(track, batch.sound(track)) for track in batch.tracks])
+
+
+def _checked(track: Track, measured: Track) -> Track:
     """Flagged if the fullest frame has not the colonies that the sheet or the setting expects."""
     named, expected = track[0].named_colonies, track[0].expected_colonies
-    if not measured or not (named or expected):
+    if not ((named or expected) and measured and all(map(has_result, measured))):
         return track
     frames = ((plate, load_result(plate).centres_px) for plate in reversed(measured))
     fullest, centres_px = max(frames, key=lambda frame: len(frame[1]))

@@ -5,15 +5,19 @@ from typing import Annotated
 from pydantic import Field
 from starlette.responses import FileResponse, Response
 
+from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import ConflictError
-from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.experiments import Experiment, load_experiment
+from swarm_assets.measuring.segmenters import BUILT_IN_DEFAULT, advice_about, find_plate_model
 from swarm_assets.measuring.versions import Caches
 from swarm_assets.review import published
 from swarm_assets.review.editing.edits import Accept
+from swarm_assets.review.editing.shown import Shown
 from swarm_assets.review.pixels import FOR_GOOD
 from swarm_assets.review.wording import Document, area, standing, standing_of
 from swarm_assets.review.workspace import Workspace
 from swarm_assets.store.database import select
+from swarm_assets.store.folder import DataFolder
 
 _MOST_ACCEPTED_AT_ONCE = 500
 
@@ -21,7 +25,8 @@ _MOST_ACCEPTED_AT_ONCE = 500
 def plates(workspace: Workspace, experiment: str) -> Document:
     """Flagged plates first, by doubt; then the rest; last, those that are done."""
     folder = workspace.folder
-    rows = published.plates(folder, load_experiment(folder, experiment).id).values()
+    settings = load_experiment(folder, experiment)
+    rows = published.plates(folder, settings.id).values()
     crowded = {row["file"] for row in rows if row["position"] > 1}
     ranked = []
     for row in rows:
@@ -31,6 +36,7 @@ def plates(workspace: Workspace, experiment: str) -> Document:
             "file": row["file"],
             "place": _place(row, is_crowded=row["file"] in crowded),
             "area": area(row["colony_area_px"], row["px_per_cm"]).strip("–"),
+            "has_failed": row["thumbnail"] is None,
             **_standing(workspace, row),
         }
         doubt = (row["doubt"] or 0) if entry["state"] == "doubtful" else -1
@@ -39,6 +45,8 @@ def plates(workspace: Workspace, experiment: str) -> Document:
         "plates": [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])],
         "unscaled": sum(row["px_per_cm"] is None for row in rows),
         "rejected": len(select(folder, "rejected_files", "file", experiment=experiment)),
+        "advice": _advice(folder, settings),
+        "default_model": BUILT_IN_DEFAULT,
     }
 
 
@@ -59,19 +67,31 @@ def accept_plates(
     """Accepts each plate that is still as its thumbnail showed it; `seen` has those keys by id."""
     changed = 0
     for plate_id, key in seen.items():
-        row, shown = published.plate(workspace.folder, plate_id), workspace.editor.show(plate_id)
-        now = shown.stored.caches.features.read("thumbnail", shown.stored.result_key)
         try:
-            if (row["result_key"], (workspace.folder.root / row["thumbnail"]).read_bytes()) != (
-                key,
-                now,
-            ):
-                raise ConflictError
-            workspace.editor.edit(shown, Accept())
+            workspace.editor.edit(_as_in_thumbnail(workspace, plate_id, key), Accept())
         except ConflictError:
             changed += 1
-        workspace.measure(shown.stored.experiment)
+        workspace.measure(published.experiment_of(plate_id))
     return {"changed": changed}
+
+
+def _as_in_thumbnail(workspace: Workspace, plate_id: str, key: str) -> Shown:
+    row = published.plate(workspace.folder, plate_id)
+    if row["result_key"] != key or row["thumbnail"] is None:
+        raise ConflictError
+    shown = workspace.editor.show(plate_id)
+    now = shown.stored.caches.features.read("thumbnail", shown.stored.result_key)
+    if now != (workspace.folder.root / row["thumbnail"]).read_bytes():
+        raise ConflictError
+    return shown
+
+
+def _advice(folder: DataFolder, experiment: Experiment) -> str:
+    try:
+        return advice_about(find_plate_model(folder.mlflow, experiment.model), "measure it again")
+    except UserError:
+        # The plates can still be looked at, and measuring says what is wrong with the model.
+        return ""
 
 
 def _standing(workspace: Workspace, row: published.Row) -> Document:

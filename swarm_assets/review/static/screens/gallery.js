@@ -1,7 +1,7 @@
 // All plates, a screenful at a time. Only what is on the screen can be accepted.
 
 import { address, post } from "../api.js";
-import { byId, count, element, fill, inTurn, say } from "../dom.js";
+import { ask, byId, count, element, fill, inTurn, say } from "../dom.js";
 import { go, href, link, place } from "../place.js";
 import { STATES, nameOf, plates, thumbnail } from "../plates.js";
 import { expectMeasuring, status } from "../status.js";
@@ -17,7 +17,8 @@ let onScreen = [];
 let arrived = 0;
 
 // A doubtful plate is accepted only on purpose, and a corrected one when its picture is new.
-const canAccept = ({ state, is_stale }) => !is_stale && ["unchecked", "doubtful", "edited"].includes(state);
+const canAccept = ({ state, is_stale, has_failed }) =>
+  !is_stale && !has_failed && ["unchecked", "doubtful", "edited"].includes(state);
 const isTicked = (entry) => canAccept(entry) && (ticks.get(entry.id) ?? entry.state !== "doubtful");
 
 export async function show() {
@@ -99,12 +100,13 @@ function drawCounts() {
 }
 
 function drawNextSteps() {
-  const { unscaled, rejected } = plates.experiment === place.experiment ? plates : {};
+  const { unscaled, rejected, advice } = plates.experiment === place.experiment ? plates : {};
   const step = (text, words) => element("span", {}, `${text} `, link({ screen: "pictures" }, words));
   fill(
     "next-steps",
     unscaled && step(`${count(unscaled, "plate has", "plates have")} no scale, so sizes are in pixels.`, "Set the scale"),
     rejected && step(`${count(rejected, "picture")} gave no plate.`, "See why"),
+    advice && element("span", {}, `${advice} `, element("button", { dataset: { do: "useDefault" } }, "Measure again…")),
   );
 }
 
@@ -116,6 +118,11 @@ function turn(pages) {
 export const actions = {
   earlier: () => turn(-1),
   later: () => turn(1),
+  async useDefault() {
+    if (!(await ask("default-dialog"))) return;
+    await post("change_settings", { experiment: place.experiment, changes: { model: plates.default_model } });
+    expectMeasuring();
+  },
   acceptTicked() {
     const chosen = onScreen.filter(isTicked);
     const seen = Object.fromEntries(chosen.map(({ id, key }) => [id, key]));
