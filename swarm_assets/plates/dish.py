@@ -1,5 +1,7 @@
 """Finding every dish in a picture: its outer wall, and the agar that is clear of the wall."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from swarm_assets.arrays import ByteArray, FloatArray
@@ -106,6 +108,14 @@ def _fit_dish(
     agar_px = origin_px + px_per_pixel * wall.agar_circle(wall.outer_radii)
     x_px, y_px, outer_radius_px = outer_px.tolist()
     agar_x_px, agar_y_px, agar_radius_px = agar_px.tolist()
-    room_px = min(agar_x_px, agar_y_px, rgb.shape[1] - 1 - agar_x_px, rgb.shape[0] - 1 - agar_y_px)
-    flags = (CUT_OFF,) * (room_px < 0.95 * agar_radius_px) + (OVAL,) * (wall.ovality > 0.04)
-    return Dish(x_px, y_px, outer_radius_px, agar_x_px, agar_y_px, agar_radius_px, flags)
+    flags = (OVAL,) * (wall.ovality > 0.04)
+    dish = Dish(x_px, y_px, outer_radius_px, agar_x_px, agar_y_px, agar_radius_px, flags)
+    return flagged_if_cut_off(dish, rgb.shape[1], rgb.shape[0])
+
+
+def flagged_if_cut_off(dish: Dish, width_px: int, height_px: int) -> Dish:
+    """For a round dish, part of whose agar lies beyond the picture."""
+    room_px = np.minimum(dish.agar_centre_px, (width_px - 1, height_px - 1) - dish.agar_centre_px)
+    reach_px = dish.agar_radius_px * np.hypot(*dish.slant)
+    is_cut = dish.is_round and (room_px < 0.95 * reach_px).any()
+    return replace(dish, flags=(CUT_OFF, *dish.flags)) if is_cut else dish

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.decode import filled
-from swarm_assets.plates.plate import VIEW_SIZE, Plate
+from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.territories import piece_at
 
 NO_LINE = "colonies meet with no visible line between them"
@@ -70,17 +70,13 @@ def find_patches(plate: Plate, growth: ByteArray, expected: int | None = None) -
 
     sizes = np.bincount(labels.ravel(), minlength=2)
     order = [label for label in np.argsort(-sizes[1:], kind="stable") + 1 if sizes[label]]
-    if expected:
-        if sizes[order[expected : expected + 1]].sum() > max(
-            _SPECK_PIXELS, 0.25 * sizes[order[:expected]].min(initial=VIEW_SIZE**2)
-        ):
-            flags.append(f"more colonies than the {expected} expected")
-        order = order[:expected]
-    elif order:
-        least = min(_SPECK_PIXELS, _SPECK_SHARE * sizes[order[0]])
-        order = [label for label in order if sizes[label] >= least]
-        if len(order) > MOST_COLONIES:
-            return Patches([Patch(labels > 0, None)], countable=False)
+    least = min(_SPECK_PIXELS, _SPECK_SHARE * sizes[1:].max())
+    count = int(np.count_nonzero(sizes[order] >= least))
+    if count > max(MOST_COLONIES, 2 * (expected or 0)):
+        return Patches([Patch(labels > 0, None)], countable=False)
+    if expected and count > expected and sizes[order[expected]] > 0.25 * sizes[order[expected - 1]]:
+        flags.append(f"more colonies than the {expected} expected")
+    order = order[: expected or count]
     core_of = dict(zip(owners[::-1], cores[::-1], strict=True))
     return Patches(
         [Patch(labels == label, core_of.get(label)) for label in order], tuple(dict.fromkeys(flags))
@@ -123,7 +119,8 @@ def _split(
     parts = watershed(height_map, markers, mask=piece, connectivity=2).astype(np.uint16)
 
     depth = cv2.distanceTransform(np.pad(piece, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    flags, near, core = [], np.ones((3, 3), np.uint8), shows(growth[box], Sign.CORE)
+    core, terraced = (shows(growth[box], sign) for sign in (Sign.CORE, Sign.TERRACED))
+    flags, near = [], np.ones((3, 3), np.uint8)
     for number in range(len(own), 1, -1):
         part = parts == number
         border = (cv2.dilate(part.view(np.uint8), near) > 0) & piece & ~part
@@ -133,7 +130,9 @@ def _split(
         thinner = min(depth[part].max(), depth[parts == neighbour].max())
         if depth[border].max() < _WAIST * thinner:
             continue
-        if seam[border].mean() < _LEAST_SEAM and not _is_whole(core, own[number - 1]):
+        signs = seam[border].mean() > _LEAST_SEAM, _is_whole(core, own[number - 1])
+        # A terrace's edge can pass for a seam, and a stain on it for a core.
+        if not (all if terraced[part].mean() > 0.5 else any)(signs):
             parts[part] = neighbour
         elif not _is_line(plate.grey[box], border, piece):
             flags.append(NO_LINE)

@@ -33,7 +33,7 @@ def fit_vessel(
         return box
     if len(wall_px) < max(_FEWEST_POINTS, 0.3 * len(agar_px)):
         # The picture is cropped to the agar.
-        return pool
+        return replace(pool, flags=(WALL_UNSURE,))
     dish, miss_px = _fit_round(wall_px, pixel_px)
     *offset_px, radius_px = fit_circle(dish.unslanted(agar_px - dish.centre_px), pixel_px)
     outer_px = dish.outer_radius_px

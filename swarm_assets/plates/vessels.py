@@ -51,17 +51,21 @@ def fit_vessels(
 
 
 def _parted(pools: Array) -> Array:
-    """With a gap cut where two pools have run together at a narrow neck."""
-    depth = cv2.distanceTransform(pools, cv2.DIST_L2, 3)
-    count, labels = cv2.connectedComponents(pools, connectivity=4)
-    pieces = np.asarray(labels, np.int32)
-    deepest = np.zeros(count, np.float32)
-    np.maximum.at(deepest, pieces.ravel(), depth.ravel())
-    hearts = (depth > 0.7 * deepest[pieces]).astype(np.uint8)
-    if cv2.connectedComponents(hearts)[0] == count:
-        return pools
-    nearest = cv2.distanceTransformWithLabels(1 - hearts, cv2.DIST_L2, 5)[1].astype(np.float32)
-    return pools * (cv2.dilate(nearest, np.ones((3, 3))) == nearest)
+    """Without holes, and with a gap cut where round pools have run together at a narrow neck."""
+    outlines, _ = cv2.findContours(pools, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    parted = np.zeros_like(pools)
+    for outline in outlines:
+        pool: Array = cv2.drawContours(np.zeros_like(pools), [outline], 0, (1,), cv2.FILLED)
+        depth = cv2.distanceTransform(pool, cv2.DIST_L2, 3)
+        hearts = (depth > 0.7 * depth.max()).astype(np.uint8)
+        count = cv2.connectedComponents(hearts)[0] - 1
+        if count > 1 and 0.8 < pool.sum() / (count * np.pi * depth.max() ** 2) < 1.25:
+            nearest = cv2.distanceTransformWithLabels(1 - hearts, cv2.DIST_L2, 5)[1].astype(
+                np.float32
+            )
+            pool *= cv2.dilate(nearest, np.ones((3, 3))) == nearest
+        parted |= pool
+    return parted
 
 
 def holds(dish: Dish, point_px: FloatArray) -> bool:

@@ -13,6 +13,7 @@ from swarm_assets.models.growth_net.learn import learn, loss, window
 from swarm_assets.models.growth_net.network import GrowthNet
 from swarm_assets.models.growth_net.predict import load_model
 from swarm_assets.models.runtime import open_session
+from swarm_assets.plates.dish import CUT_OFF
 from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.segmentation import NOT_A_SWARM
 from swarm_assets.plates.simulate import Growth, Look, draw_plate, draw_scene
@@ -117,9 +118,22 @@ def test_the_expected_number_keeps_the_largest_and_says_when_a_large_one_is_left
     assert "more colonies than the 1 expected" in found.flags
 
 
-def test_ordinary_plating_is_not_counted(measured):
+def test_a_dish_that_is_cut_off_is_flagged(measured):
+    ((plate, _),) = measured(draw_plate(Growth(edges_cm=(1.0,))).image[:-120])
+    assert plate.dish.flags == (CUT_OFF,)
+
+
+@pytest.mark.parametrize("radius_cm", [2.8, 2.9])
+def test_bare_agar_about_a_wide_bullseye_is_not_growth(measured, radius_cm):
+    scan = draw_plate(Growth(edges_cm=(radius_cm / 3, 2 * radius_cm / 3, radius_cm)), Look(dpi=100))
+    ((plate, found),) = measured(scan.image)
+    assert area_px(plate, found.colony) == pytest.approx(scan.truth.colony.sum(), rel=0.02)
+
+
+@pytest.mark.parametrize("expected", [None, 3])
+def test_ordinary_plating_is_not_counted(measured, expected):
     scan = draw_plate(Growth(edges_cm=(), spot_radius_cm=0), Look(ordinary_colonies=90))
-    ((_, found),) = measured(scan.image)
+    ((_, found),) = measured(scan.image, expected)
     assert (found.countable, found.flags) == (False, (NOT_A_SWARM,))
 
 

@@ -4,14 +4,14 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray
-from swarm_assets.plates.dish import CUT_OFF
 from swarm_assets.plates.doubt import OUTLINE_UNSURE
 from swarm_assets.plates.growth_colonies import Sign, shows
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 ONE_IS_FAINT = "one colony is far fainter than the others"
-MOST_UNSURE_SHARE = 0.15
+# Set on labs that were left out of training.
+MOST_UNSURE_SHARE = 0.22
 _LEAST_AREA_PIXELS = 1500
 
 
@@ -30,7 +30,6 @@ def doubts_about(plate: Plate, growth: ByteArray, found: Segmentation) -> tuple[
     level = unsure_share(plate, growth, found.colony) / MOST_UNSURE_SHARE
     reasons = {
         OUTLINE_UNSURE: level > 1,
-        CUT_OFF: _runs_out(plate, found.colony),
         ONE_IS_FAINT: _one_is_faint(plate, found),
     }
     return [reason for reason, holds in reasons.items() if holds], level / (1 + level)
@@ -45,22 +44,3 @@ def _one_is_faint(plate: Plate, found: Segmentation) -> bool:
     peaks = np.array([np.quantile(contrast[part.mask], 0.99) for part in found.parts])
     sizes = np.array([np.count_nonzero(part.mask) for part in found.parts])
     return bool(sizes[peaks < 0.12 * peaks.max()].sum() > 0.1 * sizes.sum())
-
-
-def _runs_out(plate: Plate, grown: BoolArray) -> bool:
-    """Whether growth leaves the picture where a round dish goes on."""
-    if not plate.dish.is_round:
-        return False
-    size_px = np.array([plate.scan_width_px, plate.scan_height_px]) - 1
-    outline_px = plate.dish.agar_outline_px()
-    deep_px = 0.05 * plate.dish.agar_radius_px
-    beyond = ((outline_px < -deep_px) | (outline_px > size_px + deep_px)).any(axis=1)
-    columns, rows = (
-        np.rint(plate.dish.to_view(outline_px[beyond].clip(1, size_px - 1)))
-        .astype(int)
-        .clip(0, len(grown) - 1)
-        .T
-    )
-    return bool(
-        beyond.any() and (cv2.dilate(grown.view(np.uint8), np.ones((5, 5)))[rows, columns]).any()
-    )

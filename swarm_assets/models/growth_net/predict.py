@@ -17,6 +17,7 @@ from swarm_assets.models.growth_net.inputs import SIZE
 from swarm_assets.models.growth_net.rings import with_rings
 from swarm_assets.models.growth_net.sight import Sight
 from swarm_assets.models.runtime import open_session
+from swarm_assets.plates.dish import flagged_if_cut_off
 from swarm_assets.plates.flatten import cut_plate
 from swarm_assets.plates.growth_colonies import Patch, Sign, find_patches, shows
 from swarm_assets.plates.inoculum import spot_about
@@ -78,6 +79,7 @@ class GrowthModel:
         return replace(whole, flags=tuple(dict.fromkeys([*flags, *reasons])), doubt=doubt)
 
     def _plate(self, rgb: ByteArray, dish: Dish, sight: Sight) -> Plate:
+        dish = flagged_if_cut_off(dish, rgb.shape[1], rgb.shape[0])
         plate = cut_plate(rgb, dish, Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0))
         return _centred(replace(plate, growth=sight.growth_map(dish)))
 
