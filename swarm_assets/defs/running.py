@@ -59,7 +59,7 @@ def run_job(
     The assets named in `without` are left for later.
     `config` maps asset names to their `dg.Config`. A new dynamic `partition` is added first.
     """
-    definitions = load_definitions(Data(path=str(folder.root)), workers or Workers())
+    definitions = load_definitions(Data(path=str(folder.root)), workers or Workers(), job)
     job_definition = definitions.resolve_job_def(job)
     if without:
         every = only or [key.path[-1] for key in job_definition.asset_layer.selected_asset_keys]
