@@ -8,7 +8,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.plates.features import Features
 from swarm_assets.plates.kinetics import Kinetics
 from swarm_assets.plates.quantities import Declared, LengthUnit, Quantity, Unit, declared_in
-from swarm_assets.sheets.reading import column_name
+from swarm_assets.sheets.headings import column_name
 
 _DECLARED = [d for holder in (Features, Kinetics) for d in declared_in(holder) if d.quantity.words]
 

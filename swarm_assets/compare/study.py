@@ -12,21 +12,14 @@ from swarm_assets.measuring.samples import Samples, load_samples
 from swarm_assets.plates.quantities import LengthUnit
 from swarm_assets.sheets.cells import natural_order, unify_spellings
 from swarm_assets.sheets.conditions import Condition, Value
-from swarm_assets.sheets.reading import column_name
+from swarm_assets.sheets.headings import column_name
 from swarm_assets.sheets.units import conversion
-from swarm_assets.store.database import Table, connect, table_names
+from swarm_assets.store.database import Table, connect, has_table
 from swarm_assets.store.folder import DataFolder
 
 EXPERIMENT = Condition("experiment", "experiment")
 DOUBTFUL = (pl.col("status") == "review") & ~pl.col("accepted")
 _OF_FRAME = ["plate_id", "colony"]
-_TYPES = {
-    "VARCHAR": pl.String,
-    "DOUBLE": pl.Float64,
-    "INTEGER": pl.Int32,
-    "BIGINT": pl.Int64,
-    "BOOLEAN": pl.Boolean,
-}
 
 
 def given(name: str) -> str:
@@ -99,15 +92,11 @@ def frames_at(frames: pl.DataFrame, hours: float | None) -> pl.DataFrame:
     return timed.filter(gap.rank("ordinal").over("name") == 1)
 
 
-def schema_of(table: Table) -> pl.Schema:
-    return pl.Schema({column.name: _TYPES[column.type] for column in table.columns})
-
-
 def read_table(
     folder: DataFolder, table: Table, experiment: str, plate_ids: Sequence[str] | None = None
 ) -> pl.DataFrame:
     """An experiment's rows, or only some plates'. All columns are there, even with no row."""
-    found = [pl.DataFrame(schema=schema_of(table))]
+    found = [pl.DataFrame(schema=table.schema())]
     where: tuple[str, object] = ("experiment = ?", experiment)
     if plate_ids is not None:
         where = ("plate_id IN (SELECT unnest(?))", list(plate_ids))
@@ -115,7 +104,7 @@ def read_table(
         where = ("plate_id IN (SELECT plate_id FROM plates WHERE experiment = ?)", experiment)
     if folder.database.exists():
         with connect(folder) as session:
-            if table.name in table_names(session):
+            if has_table(session, table.name):
                 rows = session.sql(f"FROM {table.name} WHERE {where[0]}", params=where[1:])
                 found.append(pl.DataFrame(rows.to_arrow_table()))
     return pl.concat(found, how="diagonal_relaxed")

@@ -18,13 +18,6 @@ from swarm_assets.plates.quantities import declared_in
 from swarm_assets.store.database import Table
 
 Row = dict[str, Any]
-_TYPES = {
-    "VARCHAR": pl.String,
-    "INTEGER": pl.Int32,
-    "BIGINT": pl.Int64,
-    "DOUBLE": pl.Float64,
-    "BOOLEAN": pl.Boolean,
-}
 
 
 def plate_rows(batch: Batch, plates: dict[StoredPlate, str]) -> dict[str, pl.DataFrame]:
@@ -80,8 +73,7 @@ def experiment_rows(batch: Batch) -> dict[str, pl.DataFrame]:
 
 def _frame(table: Table, rows: Iterable[Row]) -> pl.DataFrame:
     """The table's columns of `rows`, with those in cm worked out from each row's `px_per_cm`."""
-    schema = {column.name: _TYPES[column.type] for column in table.columns}
-    frame = pl.DataFrame(list(rows), schema | {"px_per_cm": pl.Float64}, orient="row")
+    frame = pl.DataFrame(list(rows), {**table.schema(), "px_per_cm": pl.Float64}, orient="row")
     return _with_cm(table, frame)
 
 

@@ -11,7 +11,7 @@ from swarm_assets.arrays import Array
 from swarm_assets.raman.datasets import Dataset
 from swarm_assets.raman.inventory import Member
 from swarm_assets.raman.labelling import Labelling, label_spectra
-from swarm_assets.sheets.reading import column_name
+from swarm_assets.sheets.headings import column_name
 from swarm_assets.spectra.spectra import Spectra
 
 USABLE = pl.col("refused") == ""

@@ -8,7 +8,7 @@ import polars as pl
 from swarm_assets.errors import UserError
 from swarm_assets.raman.datasets import Dataset
 from swarm_assets.sheets.cells import unify_spellings
-from swarm_assets.sheets.reading import column_name
+from swarm_assets.sheets.headings import column_name
 
 _LABELS = ("label", "labels", "diagnosis", "class", "species")
 # These may well describe something else, so folders named for classes come before them.

@@ -108,7 +108,9 @@ def merged(entries: Sequence[Entry]) -> dict[str, str]:
 def shared(rows: Iterable[dict[str, Cell]]) -> dict[str, Cell]:
     """The cells that all the rows agree on."""
     first, *others = rows
-    return {name: cell for name, cell in first.items() if all(r.get(name) == cell for r in others)}
+    for row in others:
+        first = {name: cell for name, cell in first.items() if row.get(name) == cell}
+    return first
 
 
 def read_entries(

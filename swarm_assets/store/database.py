@@ -48,6 +48,18 @@ class Table:
     comment: str
     columns: Sequence[Column]
 
+    def schema(self) -> "pl.Schema":
+        import polars as pl
+
+        types = {
+            "VARCHAR": pl.String,
+            "INTEGER": pl.Int32,
+            "BIGINT": pl.Int64,
+            "DOUBLE": pl.Float64,
+            "BOOLEAN": pl.Boolean,
+        }
+        return pl.Schema({column.name: types[column.type] for column in self.columns})
+
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -101,6 +113,15 @@ def table_names(session: duckdb.DuckDBPyConnection) -> set[str]:
     return {name for (name,) in session.execute("SHOW TABLES").fetchall()}
 
 
+def has_table(session: duckdb.DuckDBPyConnection, name: str) -> bool:
+    """Several times quicker than listing them."""
+    try:
+        session.execute(f"FROM {identifier(name)} LIMIT 0")
+    except duckdb.CatalogException:
+        return False
+    return True
+
+
 def select(
     folder: DataFolder, table: str, columns: str = "*", **equal: Any
 ) -> list[dict[str, Any]]:
@@ -108,7 +129,7 @@ def select(
     if not folder.database.exists():
         return []
     with connect(folder) as session:
-        if table not in table_names(session):
+        if not has_table(session, table):
             return []
         session.execute(
             f"SELECT {columns} FROM {identifier(table)} WHERE {_all_equal(equal)}",

@@ -4,7 +4,7 @@ from itertools import count
 
 import polars as pl
 
-from swarm_assets.compare.study import assemble_study, schema_of
+from swarm_assets.compare.study import assemble_study
 from swarm_assets.measuring.samples import Samples
 from swarm_assets.sheets.conditions import Condition
 from swarm_assets.store.database import publishing
@@ -64,7 +64,7 @@ def study(*groups, by_colony=None, **tables):
         tuple(columns.values()), {p["plate_id"]: c for p, c in every}, by_colony or {}, ()
     )
     return assemble_study(
-        "made up", lambda table: pl.DataFrame(tables.get(table.name), schema_of(table)), samples
+        "made up", lambda table: pl.DataFrame(tables.get(table.name), table.schema()), samples
     )
 
 

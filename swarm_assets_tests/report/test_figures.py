@@ -8,7 +8,6 @@ import pytest
 from swarm_assets.compare.comparison import compare, describe
 from swarm_assets.compare.groups import group_study
 from swarm_assets.compare.request import Request
-from swarm_assets.compare.study import schema_of
 from swarm_assets.measuring.tables import PHASES
 from swarm_assets.report.figures.groups import group_figure
 from swarm_assets.report.figures.growth import growth_figure, kymograph_figure
@@ -100,6 +99,6 @@ def test_growth_is_drawn_against_hours_only_if_they_are_known(hours, axis):
     assert (x[1] - x[0]) / (x[2] - x[0]) == pytest.approx(0.25 if hours[1] else 0.5)
     bands = pl.DataFrame({"radius_px": [0, 200], "radius_cm": [0, 4], "mean_intensity": [0.2, 0.9]})
     profiles = made_up.colonies.select("plate_id", "colony").join(bands, how="cross")
-    kymograph = drawn(kymograph_figure(made_up, profiles, pl.DataFrame(schema=schema_of(PHASES))))
+    kymograph = drawn(kymograph_figure(made_up, profiles, pl.DataFrame(schema=PHASES.schema())))
     assert len(kymograph.findall(".//{*}image")) == 1
     assert axis in texts(curves).keys() & texts(kymograph).keys()

@@ -37,8 +37,10 @@ def _queries(
         raise UserError(f"{experiment} has no results yet. Run `swarm measure {experiment}`.")
     # Every key that a row may have. A null colony stands for the whole dish.
     keys = session.sql(
-        "FROM (SELECT plate_id FROM plates WHERE experiment = ?),"
-        " (SELECT colony FROM colonies UNION VALUES (1), (NULL))",
+        "SELECT plate_id, colony FROM plates JOIN ("
+        " FROM (SELECT plate_id FROM plates), (VALUES (1), (NULL)) AS usual(colony)"
+        " UNION SELECT plate_id, colony FROM colonies UNION SELECT plate_id, colony FROM kinetics"
+        ") USING (plate_id) WHERE experiment = ?",
         params=[experiment],
     )
     known = with_conditions(pl.DataFrame(keys.to_arrow_table()), samples)
@@ -86,12 +88,12 @@ def write_tables(folder: DataFolder, experiment: str, place: Path, kind: str) ->
 
 def _with_text_kept(session: duckdb.DuckDBPyConnection, query: str) -> str:
     """With an apostrophe before any text that a spreadsheet would run as a formula."""
-    relation = session.sql(query)
+    described = session.execute(f"DESCRIBE {query}").fetchall()
     chosen = [
         f"regexp_replace({name}, {literal(FORMULA_START)}, '''\\0') AS {name}"
-        if str(kind) == "VARCHAR"
+        if kind == "VARCHAR"
         else name
-        for name, kind in zip(map(identifier, relation.columns), relation.types, strict=True)
+        for name, kind in ((identifier(column[0]), column[1]) for column in described)
     ]
     return f"SELECT {', '.join(chosen)} FROM ({query})"
 
