@@ -6,7 +6,10 @@ from swarm_assets.defs.resources import Data, Workers
 
 
 def load_definitions(data: Data, workers: Workers, job: str | None = None) -> dg.Definitions:
-    """All of them, or enough for one `job`: a domain takes 0.2 s to import and to version."""
+    """All of them, or enough for one `job`: a domain takes 0.2 s to import and to version.
+
+    A domain names another's assets by key, since one that it imported would be listed twice.
+    """
     domains = [_measuring, _training, _raman]
     if job == "measure":
         domains = [_measuring]

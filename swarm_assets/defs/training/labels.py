@@ -5,7 +5,6 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from swarm_assets.defs.measuring.assets import polar_images, predicted_masks
 from swarm_assets.defs.metadata import partition_checks, picture
 from swarm_assets.defs.resources import Data, Workers, experiments
 from swarm_assets.defs.training.skipping import asked_for
@@ -28,7 +27,7 @@ class RefineConfig(PlatesConfig):
 
 @dg.asset(
     partitions_def=experiments,
-    deps=[polar_images],
+    deps=["polar_images"],
     group_name=GROUP,
     code_version=training_version("ground_truth_masks"),
     check_specs=partition_checks(
@@ -71,7 +70,7 @@ def ground_truth_masks(
 
 
 @dg.asset(
-    deps=[predicted_masks], group_name=GROUP, code_version=training_version("masks_to_refine")
+    deps=["predicted_masks"], group_name=GROUP, code_version=training_version("masks_to_refine")
 )
 def masks_to_refine(
     context: dg.AssetExecutionContext, config: RefineConfig, data: Data, workers: Workers
