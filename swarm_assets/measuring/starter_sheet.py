@@ -51,5 +51,5 @@ def _subjects(plates: list[dict[str, Any]], numbers: dict[str, set[int]]) -> lis
     subjects = []
     for frames in dishes.values():
         colonies = sorted({colony for row in frames for colony in numbers.get(row["plate_id"], ())})
-        subjects += [frames[0] | {"colony": colony} for colony in colonies or [""]]
+        subjects += [frames[0] | {"colony": colony or ""} for colony in colonies or [0]]
     return subjects

@@ -117,7 +117,7 @@ def resolution(tiff: TiffFile, page: Any) -> tuple[Tag | None, float]:
         across, down = page.get_resolution(RESUNIT.INCH)
         exif = {entry.code: entry.value for entry in page.tags if isinstance(entry.value, str)}
         names = page.tags.valueof("ExifTag", {})
-        exif |= {code: "" for name in names if (code := TIFF.EXIF_TAGS.get(name))}
+        exif |= {code: "" for name in names if (code := TIFF.EXIF_TAGS.get(str(name), None))}
         tag = tag_of(max(across, down), exif, defaults=())
     else:
         tag = None
