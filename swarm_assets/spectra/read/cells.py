@@ -18,6 +18,11 @@ _MISSING = re.compile(
 )
 _COMMA_GROUPS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+")
 _POINT_GROUPS = re.compile(r"[-+−]?[1-9]\d{0,2}(?:\.\d{3})+")
+# Numbers with decimal commas and spaces between them, perhaps after a row's name.
+_SPACED_DECIMAL_COMMAS = (
+    r"^\s*-?\d+(,\d+)? +-?\d+,\d+(\s|[eE]|$)|^\s*-?\d+,\d+ +-?\d"
+    r"|^\s*[^\s,]+ +-?\d+,\d+ +-?\d+,\d"
+)
 _TO_PYTHON = {
     mark: str.maketrans({"−": "-", "．": ".", mark: "."} | dict.fromkeys(f"{groups}' \xa0\u202f"))
     for mark, groups in (".,", ",.")
@@ -120,7 +125,7 @@ def find_dialect(lines: Sequence[str]) -> Dialect:
     if separator is None and usual(","):
         if usual(r"^\s*-?\d+,\d+, +-?\d+,\d"):
             separator = ", "
-        elif not usual(r"^\s*-?\d+(,\d+)? +-?\d+,\d+(\s|[eE]|$)|^\s*-?\d+,\d+ +-?\d"):
+        elif not usual(_SPACED_DECIMAL_COMMAS):
             separator = ","
     split = Dialect(separator).split
     cells = [cell for line in lines for cell in split(line, 60)[:60] if is_number(cell)]

@@ -2,7 +2,7 @@ import contextlib
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from swarm_assets.spectra import read
@@ -39,6 +39,15 @@ def assert_read(text, axis=AXIS, values=VALUES):
 
 
 @seeded
+@example(
+    seed=0,
+    count=2,
+    points=10,
+    dialect=(" ", ","),
+    layout="named rows",
+    flags=(False,) * 4,
+    newline="\n",
+)
 @given(
     seed=st.integers(0, 1000),
     count=st.integers(1, 12),
