@@ -7,6 +7,7 @@ from swarm_assets.plates.plate import VIEW_SIZE, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 OUTLINE_UNSURE = "outline unsure"
+TOO_THIN = "the swarm is so thin that one picture may not show its front"
 _FEWEST_SQUARES_WITH_COLONIES = 20
 
 

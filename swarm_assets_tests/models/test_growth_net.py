@@ -118,6 +118,12 @@ def test_the_expected_number_keeps_the_largest_and_says_when_a_large_one_is_left
     assert "more colonies than the 1 expected" in found.flags
 
 
+def test_one_frame_of_a_swarm_with_an_unseen_front_is_flagged(measured, shared_data):
+    (film,) = (shared_data / "plates" / "timelapse").glob("*all_genes*")
+    plate, found = measured(read_scan(film, 11))[2]
+    assert found.flags or found.colony.sum() > 0.8 * plate.agar.sum()
+
+
 def test_a_dish_that_is_cut_off_is_flagged(measured):
     ((plate, _),) = measured(draw_plate(Growth(edges_cm=(1.0,))).image[:-120])
     assert plate.dish.flags == (CUT_OFF,)

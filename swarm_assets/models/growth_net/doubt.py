@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray
-from swarm_assets.plates.doubt import OUTLINE_UNSURE
+from swarm_assets.plates.doubt import OUTLINE_UNSURE, TOO_THIN
 from swarm_assets.plates.growth_colonies import Sign, shows
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
@@ -13,6 +13,8 @@ ONE_IS_FAINT = "one colony is far fainter than the others"
 # Set on labs that were left out of training.
 MOST_UNSURE_SHARE = 0.22
 _LEAST_AREA_PIXELS = 1500
+# Shares of the light. On real films, thinner swarms than this had fronts that only a series showed.
+_THIN_EDGE, _THIN_BODY = 0.06, 0.115
 
 
 def unsure_share(plate: Plate, growth: ByteArray, grown: BoolArray) -> float:
@@ -30,9 +32,28 @@ def doubts_about(plate: Plate, growth: ByteArray, found: Segmentation) -> tuple[
     level = unsure_share(plate, growth, found.colony) / MOST_UNSURE_SHARE
     reasons = {
         OUTLINE_UNSURE: level > 1,
+        TOO_THIN: _is_too_thin(plate, shows(growth, Sign.TERRACED), found.colony),
         ONE_IS_FAINT: _one_is_faint(plate, found),
     }
     return [reason for reason, holds in reasons.items() if holds], level / (1 + level)
+
+
+def _is_too_thin(plate: Plate, terraced: BoolArray, grown: BoolArray) -> bool:
+    """Whether terraced growth, with agar left to cover, is faint at its edge and throughout."""
+
+    grey, inside, agar = plate.grey[::2, ::2], grown[::2, ::2], plate.agar[::2, ::2]
+    if (
+        not inside.any()
+        or inside.sum() > 0.95 * agar.sum()
+        or terraced[::2, ::2][inside].mean() < 0.5
+    ):
+        return False
+    near = cv2.morphologyEx(inside.astype(np.uint8), cv2.MORPH_GRADIENT, np.ones((13, 13))) > 0
+    bare = float(np.median(grey[near & agar & ~inside]))
+    edge, body = np.median(grey[near & inside]), np.quantile(grey[inside], [0.1, 0.9])
+    return bool(
+        abs(edge - bare) < _THIN_EDGE * bare and np.abs(body - bare).max() < _THIN_BODY * bare
+    )
 
 
 def _one_is_faint(plate: Plate, found: Segmentation) -> bool:

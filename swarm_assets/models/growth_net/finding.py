@@ -40,6 +40,12 @@ def find_vessels(
     return dict(found)
 
 
+def is_bare_disc(dish: Dish, size_px: tuple[int, ...]) -> bool:
+    """With no wall, and not filling its picture: a smooth colony close up looks the same."""
+    has_wall = dish.agar_radius_px < 0.98 * dish.outer_radius_px
+    return dish.is_round and not has_wall and 2 * dish.outer_radius_px < 0.8 * min(size_px)
+
+
 def _agree(guess: Dish, closer: Dish) -> bool:
     same_size = abs(closer.outer_radius_px / guess.outer_radius_px - 1) < _SAME_SIZE
     return closer.vessel == guess.vessel and (bool(guess.flags) or (same_size and not closer.flags))

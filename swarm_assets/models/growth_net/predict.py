@@ -12,7 +12,7 @@ from swarm_assets.arrays import ByteArray
 from swarm_assets.models import plate_net
 from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX
 from swarm_assets.models.growth_net.doubt import doubts_about
-from swarm_assets.models.growth_net.finding import find_vessels
+from swarm_assets.models.growth_net.finding import find_vessels, is_bare_disc
 from swarm_assets.models.growth_net.inputs import SIZE
 from swarm_assets.models.growth_net.rings import with_rings
 from swarm_assets.models.growth_net.sight import Sight
@@ -26,6 +26,9 @@ from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
 from swarm_assets.plates.segmentation import Colony, Segmentation
 from swarm_assets.plates.square import Square
 from swarm_assets.plates.territories import middle, with_contacts
+from swarm_assets.plates.vessel_shapes import WALL_UNSURE
+
+DISC_FOR_COLONY = "an even disc with no wall is taken for a colony"
 
 _SMALLEST_PICTURE_PX = 48
 _LEAST_TERRACED = 0.35
@@ -43,10 +46,17 @@ class GrowthModel:
         whole = Dish.whole_picture(width_px, height_px)
         look = partial(Sight.of, *self._sessions, rgb)
         scene = look(Square.about(whole, max(width_px, height_px)))
-        if sights := find_vessels(scene, look, (width_px, height_px)):
-            return [self._plate(rgb, dish, sights[dish]) for dish in reading_order([*sights])]
-        plate = self._plate(rgb, whole, scene)
-        return [plate] if find_patches(plate, self._growth(plate)).patches else []
+        sights = find_vessels(scene, look, (width_px, height_px))
+        plates = [_plate(rgb, d, sights[d].growth_map(d)) for d in reading_order([*sights])]
+        if not plates:
+            return [*filter(_has_growth, [_plate(rgb, whole, scene.growth_map(whole))])]
+        if len(plates) > 1 or not is_bare_disc(plates[0].dish, (width_px, height_px)):
+            return plates
+        if _has_growth(plates[0]):
+            return [replace(plates[0], dish=replace(plates[0].dish, flags=(WALL_UNSURE,)))]
+        return [
+            _plate(rgb, replace(whole, flags=(DISC_FOR_COLONY,)), scene.growth_map(whole, "vessel"))
+        ]
 
     def locate(self, plate: Plate) -> Plate:
         """A plate that was cut by hand, with its growth map and the centre of its colony."""
@@ -78,11 +88,6 @@ class GrowthModel:
         reasons, doubt = doubts_about(plate, growth, whole)
         return replace(whole, flags=tuple(dict.fromkeys([*flags, *reasons])), doubt=doubt)
 
-    def _plate(self, rgb: ByteArray, dish: Dish, sight: Sight) -> Plate:
-        dish = flagged_if_cut_off(dish, rgb.shape[1], rgb.shape[0])
-        plate = cut_plate(rgb, dish, Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0))
-        return _centred(replace(plate, growth=sight.growth_map(dish)))
-
     def _growth(self, plate: Plate) -> ByteArray:
         if plate.growth is not None:
             return plate.growth
@@ -109,6 +114,16 @@ def load_model(
     return GrowthModel(
         path or BUNDLED_ONNX, encoder or BUNDLED_ENCODER, rings or plate_net.BUNDLED_ONNX
     )
+
+
+def _plate(rgb: ByteArray, dish: Dish, growth: ByteArray) -> Plate:
+    dish = flagged_if_cut_off(dish, rgb.shape[1], rgb.shape[0])
+    plate = cut_plate(rgb, dish, Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0))
+    return _centred(replace(plate, growth=growth))
+
+
+def _has_growth(plate: Plate) -> bool:
+    return plate.growth is not None and bool(find_patches(plate, plate.growth).patches)
 
 
 def _centred(plate: Plate) -> Plate:

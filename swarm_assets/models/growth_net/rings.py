@@ -6,16 +6,19 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from swarm_assets.arrays import ByteArray
-from swarm_assets.models.plate_net.predict import BOUNDARY_UNSURE, network_input, weakest
+from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.models.plate_net.predict import (
+    BOUNDARY_UNSURE,
+    LEAST_GROWTH,
+    network_input,
+    weakest,
+)
 from swarm_assets.plates.decode import attached_colony, with_boundaries
 from swarm_assets.plates.growth_colonies import Sign
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Colony
 
-_SLACK = 0.003
-_LEAST_GROWTH = 0.42
-_DISPUTE = 0.6
+_MOST_APART = 0.35
 
 
 def with_rings(
@@ -29,16 +32,20 @@ def with_rings(
     about, _ = colony.alone(plate)
     ((polar, ridge),), (strangeness,) = network.run(None, {"image": network_input(about)[None]})
     if growth is not None and strangeness < 1:
-        second, first = about.roll(polar), growth[..., 0] / np.float32(255)
-        # The product of the odds: whichever of the two is surer prevails.
-        yes, no = (first + _SLACK) * (second + _SLACK), (1 + _SLACK - first) * (1 + _SLACK - second)
-        both = yes / (yes + no)
-        if (mask := attached_colony(about, both, _LEAST_GROWTH)).any():
-            disputed = (cv2.absdiff(first, second) > _DISPUTE) * np.uint8(Sign.DISPUTED)
-            colony, growth = (
-                replace(colony, mask=mask),
-                np.dstack([cv2.convertScaleAbs(both, alpha=255), disputed]),
-            )
+        mask, growth = _refined(about, colony.mask, growth, about.roll(polar))
+        colony = replace(colony, mask=mask)
     boundaries_px = with_boundaries(about, colony.mask, ridge).boundaries_px
     is_unsure = weakest(boundaries_px / about.px_per_row, ridge) < 0.5
     return replace(colony, boundaries_px=boundaries_px), [BOUNDARY_UNSURE] * is_unsure, growth
+
+
+def _refined(
+    plate: Plate, mask: BoolArray, growth: ByteArray, polar: FloatArray
+) -> tuple[BoolArray, ByteArray]:
+    """The polar view follows a faint front better, but can take a whole even terrace for agar."""
+    finer = attached_colony(plate, polar, LEAST_GROWTH)
+    apart = finer ^ mask
+    if np.count_nonzero(apart) < _MOST_APART * np.count_nonzero(finer | mask):
+        mask, growth = finer, np.dstack([cv2.convertScaleAbs(polar, alpha=255), growth[..., 1]])
+    disputed = cv2.morphologyEx(apart.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
+    return mask, np.dstack([growth[..., 0], growth[..., 1] | disputed * np.uint8(Sign.DISPUTED)])

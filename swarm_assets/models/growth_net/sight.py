@@ -66,7 +66,7 @@ class Sight:
             self.seen[step // 2 :: step, step // 2 :: step],
         )
 
-    def growth_map(self, dish: Dish) -> ByteArray:
+    def growth_map(self, dish: Dish, source: str = "growth") -> ByteArray:
         """`Plate.growth`. A colony with terraces gets its second opinion from the polar view."""
         first = self.close
         second = first if first["terraced"].max() > _SURELY_TERRACED else self.mirrored
@@ -90,7 +90,7 @@ class Sight:
             Sign.DISPUTED: in_view(np.abs(first["growth"] - second["growth"])) > 127,
         }
         signs = sum(mask * np.uint8(sign) for sign, mask in masks.items())
-        return np.dstack([in_view(mean["growth"]), signs])
+        return np.dstack([in_view(mean[source]), signs])
 
     @cached_property
     def _image(self) -> FloatArray:

@@ -18,7 +18,7 @@ UNFAMILIAR = "unlike the plates the model knows"
 BOUNDARY_UNSURE = "a ring boundary is unsure"
 _MOST_UNSURE_SHARE = 0.15
 # At a half, the outline leaves out the faint tips of real fringes: about 2% of the area.
-_LEAST_GROWTH = 0.4
+LEAST_GROWTH = 0.4
 
 
 def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
@@ -29,7 +29,7 @@ def load_segmenter(onnx_path: Path | None = None) -> Segmenter:
         ((colony, boundary),), (strangeness,) = session.run(
             None, {"image": network_input(plate)[None]}
         )
-        found = decode(plate, colony, boundary, least_growth=_LEAST_GROWTH)
+        found = decode(plate, colony, boundary, least_growth=LEAST_GROWTH)
         doubts = {
             UNFAMILIAR: float(strangeness),
             OUTLINE_UNSURE: _unsure_share(plate, colony) / _MOST_UNSURE_SHARE,
