@@ -68,7 +68,7 @@ def find_patches(plate: Plate, growth: ByteArray, expected: int | None = None) -
     owners = [int(labels[round(y), round(x)]) for x, y in cores]
     _attach_strays(labels, set(owners))
 
-    sizes = np.bincount(labels.ravel(), minlength=2)
+    sizes = np.bincount(labels[labels > 0], minlength=2)
     order = [label for label in np.argsort(-sizes[1:], kind="stable") + 1 if sizes[label]]
     least = min(_SPECK_PIXELS, _SPECK_SHARE * sizes[1:].max())
     count = int(np.count_nonzero(sizes[order] >= least))
@@ -93,10 +93,10 @@ def _pieces(plate: Plate, growth: ByteArray) -> tuple[Array, FloatArray]:
     sizes = np.bincount(inside, minlength=count)
     sure: Array = np.bincount(inside, growth[..., 0][grown], count) > _LEAST_SURE * 255 * sizes
     labels[grown] = inside * (sure & (sizes >= _FEWEST_PIXELS))[inside]
-    _, _, boxes, cores = cv2.connectedComponentsWithStats(
-        (shows(growth, Sign.CORE) & (labels > 0)).view(np.uint8)
-    )
-    return labels, np.asarray(cores, float)[1:][np.argsort(-boxes[1:, cv2.CC_STAT_AREA])]
+    cored = (shows(growth, Sign.CORE) & (labels > 0)).view(np.uint8)
+    outlines, _ = cv2.findContours(cored, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    cores = [each[:, 0].mean(axis=0) for each in sorted(outlines, key=cv2.contourArea)[::-1]]
+    return labels, np.reshape(cores, (-1, 2))
 
 
 def _split(
@@ -153,7 +153,9 @@ def _is_line(grey: ByteArray, border: BoolArray, piece: BoolArray) -> bool:
 
 def _attach_strays(labels: Array, cored: set[int]) -> None:
     """A piece with no core that lies close to a much larger one is a flare or a tendril of it."""
-    sizes = np.bincount(labels.ravel())
+    if labels.max() < 2:
+        return
+    sizes = np.bincount(labels[labels > 0])
     strays = [label for label in np.flatnonzero(sizes[1:]) + 1 if label not in cored]
     if not strays or np.count_nonzero(sizes[1:]) == 1:
         return

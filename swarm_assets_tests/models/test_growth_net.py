@@ -111,6 +111,24 @@ def test_a_spot_that_did_not_spread_is_a_colony_and_a_speck_is_not(measured):
     assert not any(len(each.boundaries_px) for each in found.parts)
 
 
+@pytest.mark.parametrize("diameters_mm", [(50,), (5, 30), (12, 20, 28), (8, 16, 24, 28)])
+def test_faint_swim_halos_end_at_their_fronts(measured, diameters_mm):
+    scan = draw_plate(Growth(edges_cm=(), spot_radius_cm=0), Look(dpi=150, uneven_light=0.01))
+    px_per_mm, dish, count = scan.truth.px_per_cm / 10, scan.truth.dish, len(diameters_mm)
+    rows, columns = np.indices(scan.image.shape[:2])
+    image = scan.image.astype(float)
+    for index, diameter_mm in enumerate(diameters_mm):
+        place = 22 * px_per_mm * (count > 1) * np.exp(2j * np.pi * index / count)
+        apart_mm = np.abs(columns - dish.x_px + 1j * (rows - dish.y_px) - place) / px_per_mm
+        # As faint as the swarms of the real films: 4% of the light, about a dense stab.
+        density = np.clip((diameter_mm / 2 - apart_mm) / 0.5 + 0.5, 0, 1) * 0.04
+        density += 0.2 * np.clip(2 * (1.2 - apart_mm), 0, 1)
+        image *= np.exp(-density[..., None] * (0.75, 1, 1.5))
+    ((plate, found),) = measured(image.round().astype(np.uint8))
+    areas_px = sorted(area_px(plate, each.mask) for each in found.colonies(plate))
+    assert 2 * np.sqrt(np.array(areas_px) / np.pi) / px_per_mm == pytest.approx(diameters_mm, abs=1)
+
+
 def test_the_expected_number_keeps_the_largest_and_says_when_a_large_one_is_left(measured):
     ((_, found),) = measured(with_discs([(-1.5, 0, 1.6), (2.2, 0, 0.25)])[0], 1)
     assert (found.parts, found.flags) == ((), ())

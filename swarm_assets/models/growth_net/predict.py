@@ -137,11 +137,13 @@ def _centred(plate: Plate) -> Plate:
 
 def _centre(plate: Plate, patch: Patch) -> Inoculum:
     """The inoculum spot if one shows, or else the colony's core, or else its middle."""
-    centre = middle(plate.dish, patch.mask)
-    points = [plate.dish.to_view(np.array([centre.x_px, centre.y_px]))]
-    if patch.core is not None:
-        points.insert(0, patch.core)
-        x_px, y_px = plate.dish.to_scan(patch.core).tolist()
-        centre = Inoculum(x_px, y_px, 0.0)
     largest = 1.25 * np.sqrt(np.count_nonzero(patch.mask) / np.pi)
-    return next(filter(None, (spot_about(plate, point, largest) for point in points)), centre)
+    if patch.core is not None and (spot := spot_about(plate, patch.core, largest)):
+        return spot
+    centre = middle(plate.dish, patch.mask)
+    if spot := spot_about(plate, plate.dish.to_view(np.array([centre.x_px, centre.y_px])), largest):
+        return spot
+    if patch.core is None:
+        return centre
+    x_px, y_px = plate.dish.to_scan(patch.core).tolist()
+    return Inoculum(x_px, y_px, 0.0)
