@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.models.plate_net.predict import (
     BOUNDARY_UNSURE,
     LEAST_GROWTH,
@@ -47,5 +47,5 @@ def _refined(
     apart = finer ^ mask
     if np.count_nonzero(apart) < _MOST_APART * np.count_nonzero(finer | mask):
         mask, growth = finer, np.dstack([cv2.convertScaleAbs(polar, alpha=255), growth[..., 1]])
-    disputed = cv2.morphologyEx(apart.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
+    disputed: Array = cv2.morphologyEx(apart.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
     return mask, np.dstack([growth[..., 0], growth[..., 1] | disputed * np.uint8(Sign.DISPUTED)])
