@@ -7,7 +7,9 @@ from swarm_assets.plates.plate import VIEW_SIZE, Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 OUTLINE_UNSURE = "outline unsure"
+ONLY_A_SPECK = "nothing but a speck was found"
 TOO_THIN = "the swarm is so thin that one picture may not show its front"
+ONE_FRAME_DOUBTS = (OUTLINE_UNSURE, TOO_THIN, ONLY_A_SPECK)
 _FEWEST_SQUARES_WITH_COLONIES = 20
 
 

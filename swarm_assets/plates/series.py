@@ -17,7 +17,7 @@ from swarm_assets.plates import outline
 from swarm_assets.plates.alignment import Pose
 from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
 from swarm_assets.plates.colony_tracks import Sites, as_one_colony
-from swarm_assets.plates.doubt import OUTLINE_UNSURE, TOO_THIN
+from swarm_assets.plates.doubt import ONE_FRAME_DOUBTS
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.front import Front
@@ -236,9 +236,7 @@ def _borne_out(plate: Plate, found: Segmentation) -> Segmentation:
     """growth_net doubts what one frame cannot tell, and the frames around have now told it."""
     if plate.growth is None:
         return found
-    return replace(
-        found, flags=tuple(flag for flag in found.flags if flag not in (OUTLINE_UNSURE, TOO_THIN))
-    )
+    return replace(found, flags=tuple(flag for flag in found.flags if flag not in ONE_FRAME_DOUBTS))
 
 
 def _amended(outlined: BoolArray, grown: BoolArray) -> BoolArray:

@@ -14,6 +14,7 @@ from swarm_assets.models.growth_net.network import GrowthNet
 from swarm_assets.models.growth_net.predict import load_model
 from swarm_assets.models.runtime import open_session
 from swarm_assets.plates.dish import CUT_OFF
+from swarm_assets.plates.doubt import ONLY_A_SPECK
 from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.segmentation import NOT_A_SWARM
 from swarm_assets.plates.simulate import Growth, Look, draw_plate, draw_scene
@@ -127,6 +128,11 @@ def test_faint_swim_halos_end_at_their_fronts(measured, diameters_mm):
     ((plate, found),) = measured(image.round().astype(np.uint8))
     areas_px = sorted(area_px(plate, each.mask) for each in found.colonies(plate))
     assert 2 * np.sqrt(np.array(areas_px) / np.pi) / px_per_mm == pytest.approx(diameters_mm, abs=1)
+
+
+def test_a_lone_speck_is_flagged(measured):
+    ((_, found),) = measured(with_discs([(1, 1, 0.06)])[0])
+    assert ONLY_A_SPECK in found.flags
 
 
 def test_the_expected_number_keeps_the_largest_and_says_when_a_large_one_is_left(measured):
