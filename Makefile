@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo ui test lint wheel bench
+.PHONY: demo ui test lint wheel bench peers
 
 demo: $(INSTALLED)
 	$(BIN)/swarm demo
@@ -23,6 +23,14 @@ wheel: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks
+
+peers: $(INSTALLED) .peers/installed
+	$(BIN)/python -m benchmarks.peers $(if $(FOLDS),--folds "$(FOLDS)")
+
+.peers/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .peers/venv
+	.peers/venv/bin/python -m pip install --quiet --requirement $<
+	touch $@
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
