@@ -15,12 +15,9 @@ from benchmarks.peers.offers import Picture, keep_offers
 def options(rgb: np.ndarray, colony_count: int) -> list[np.ndarray]:
     """In its own order, with the settings that its window has for a first image."""
     settings = {"is_first_image": True, "blob_nb": colony_count, "several_blob_per_arena": False}
-    if (rgb == rgb[..., :1]).all():
-        analysis = OneImageAnalysis(rgb[..., 0].copy(), colony_count)
-        analysis.find_potential_filters(init_params() | settings)
-    else:
-        analysis = OneImageAnalysis(rgb[..., ::-1].copy(), colony_count)
-        analysis.find_color_space_combinations(init_params() | settings)
+    # Grey pictures go in as colour too: its search for grey ones ends in a ValueError in 1.1.21.
+    analysis = OneImageAnalysis(rgb[..., ::-1].copy(), colony_count)
+    analysis.find_color_space_combinations(init_params() | settings)
     return [option["binary_image"] for option in analysis.im_combinations]
 
 
