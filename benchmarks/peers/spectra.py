@@ -32,8 +32,9 @@ def _accuracies(name: str) -> dict[str, float]:
 
 
 def table() -> Iterator[str]:
-    yield "| Set | RamanSPy | Its best protocol and classifier |\n|---|--:|---|"
-    for name in SETS:
-        accuracies = remembered(f"ramanspy_{Path(name).name}", partial(_accuracies, name))
+    sets = {n: remembered(f"ramanspy_{Path(n).name}", partial(_accuracies, n)) for n in SETS}
+    overall = max(sets[SETS[0]], key=lambda choice: sum(each[choice] for each in sets.values()))
+    yield f"| Set | RamanSPy, best for the set | Best for all sets: {overall} |\n|---|---|--:|"
+    for name, accuracies in sets.items():
         best = max(accuracies, key=accuracies.get)
-        yield f"| {name} | {accuracies[best]:.1%} | {best} |"
+        yield f"| {name} | {accuracies[best]:.1%}, {best} | {accuracies[overall]:.1%} |"
