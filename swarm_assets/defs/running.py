@@ -87,16 +87,16 @@ def _explained(folder: DataFolder) -> Iterator[None]:
         yield
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
-    except RuntimeError as error:
-        # This is all that DuckDB lets through of a Ctrl-C.
-        if str(error) == "Query interrupted":
-            raise KeyboardInterrupt from None
-        raise
     except (OperationalError, sqlite3.OperationalError) as error:
         raise UserError(
             f"{folder.root} cannot be written to ({getattr(error, 'orig', error)}). Is the disk"
             " full? Earlier results are intact, and running this again carries on."
         ) from error
+    except Exception as error:
+        # DuckDB lets through only the words of a Ctrl-C, inside an error of its own.
+        if str(error) == "Query interrupted" or "DagsterExecutionInterruptedError" in str(error):
+            raise KeyboardInterrupt from None
+        raise
 
 
 def metadata_of(result: dg.ExecuteInProcessResult, asset: str) -> dict[str, Any]:
