@@ -21,6 +21,7 @@ from swarm_assets.arrays import ByteArray
 from swarm_assets.plates.features import measure
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.quantities import values_of
 from swarm_assets.plates.segmentation import Segmentation
 from swarm_assets.plates.series import refine
 from swarm_assets.plates.simulate import Growth, Look, Schedule, draw_bed, draw_plate, draw_series
@@ -107,7 +108,7 @@ def main() -> None:
     steps: dict[str, tuple[Callable[[], object], int]] = {
         "Decode a 1500² JPEG, for comparison": (partial(cv2.imdecode, jpeg, cv2.IMREAD_COLOR), 9),
         "Find the plate in it": (partial(find_plates, scan.image), 9),
-        "Measure its features": (lambda: measure(replace(plate), truth), 9),
+        "Measure its features": (lambda: values_of(measure(replace(plate), truth)), 9),
     }
     for megapixels in (15, 140) if options.full else (15,):
         work = partial(find_plates, enlarged(bed, megapixels))
