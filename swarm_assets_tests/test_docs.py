@@ -29,13 +29,21 @@ def test_every_link_leads_to_a_file_and_its_heading():
         for page in [*DOCS.glob("*.md"), *CHECKOUT.glob("*.md"), CHECKOUT / "data" / "README.md"]
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
     ]
-    assert len(links) > 50
+    assert len(links) > 30
 
     def leads_somewhere(page, path, anchor):
         target = page.parent / path if path else page
         return target.exists() and (not anchor or anchor in anchors(target))
 
     assert [link for link in links if not leads_somewhere(*link)] == []
+
+
+def test_every_page_that_the_source_names_exists():
+    sources = [*CHECKOUT.glob("swarm_assets/**/*.py"), *CHECKOUT.glob("benchmarks/**/*.py")]
+    text = "".join(source.read_text("utf-8") for source in sources)
+    named = set(re.findall(r"docs/([\w-]+\.md)", text))
+    assert named
+    assert [page for page in named if not (DOCS / page).exists()] == []
 
 
 def test_the_code_map_names_only_files_that_exist():

@@ -1,4 +1,4 @@
-"""Corrections as JSON, in the format of docs/corrections.md, which later releases must read."""
+"""Corrections as JSON, in the format of docs/review.md, which later releases must read."""
 
 import json
 from collections.abc import Iterator

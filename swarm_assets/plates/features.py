@@ -1,4 +1,4 @@
-"""Every number measured on one plate, in pixels of the scan. See docs/measurements.md."""
+"""Every number measured on one plate, in pixels of the scan. See docs/measuring.md."""
 
 from dataclasses import dataclass
 from functools import cached_property

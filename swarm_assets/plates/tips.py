@@ -1,4 +1,4 @@
-"""Counting the ends of a colony's tendrils. See docs/measurements.md."""
+"""Counting the ends of a colony's tendrils. See docs/measuring.md."""
 
 from collections.abc import Iterator
 

@@ -58,7 +58,7 @@ def test_the_documented_slurm_script_measures_a_folder(folder, undisturbed, tmp_
     monkeypatch.setattr(jobqueue, "SLURMCluster", OneLoopbackJob)
     arguments = [undisturbed.scans / "lab", *OPTIONS, "--data", folder.root]
     monkeypatch.setattr(sys, "argv", ["on_slurm.py", *map(str, arguments)])
-    page = (CHECKOUT / "docs" / "cluster.md").read_text("utf-8")
+    page = (CHECKOUT / "docs" / "lab.md").read_text("utf-8")
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
 
     assert "#SBATCH" in (tmp_path / "job").read_text()

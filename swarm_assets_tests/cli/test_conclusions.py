@@ -5,6 +5,7 @@ import csv
 import hashlib
 import io
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -31,13 +32,13 @@ from swarm_assets_tests.compare.studies import multiply
 from swarm_assets_tests.review.browser import CHROMIUM, chromium
 from swarm_assets_tests.scanned import OPTIONS, query, save_scans
 
-EXAMPLE = Path(__file__).parents[2] / "docs" / "example.md"
+EXAMPLE = Path(__file__).parents[2] / "docs" / "compare.md"
 MARKUP = "<img src=x onerror=alert(1)>'); DROP TABLE plates; --"
 FORMULA = "=1+1"
 
 
 def blocks(language):
-    walkthrough = EXAMPLE.read_text("utf-8").split("## The same on real plates")[0]
+    walkthrough = EXAMPLE.read_text("utf-8").split("\n## ")[0]
     return re.findall(rf"```{language}\n(.*?)```", walkthrough, re.DOTALL)
 
 
@@ -47,8 +48,8 @@ def example(swarm, tmp_path_factory):
     home = tmp_path_factory.mktemp("example")
     folder = DataFolder(home / "data")
     with contextlib.chdir(home):
-        exec(blocks("python")[0], {})
-        commands = "".join(blocks("sh")).splitlines()
+        draw, *commands = "".join(blocks("sh")).splitlines()
+        runpy.run_path(str(EXAMPLE.parents[1] / draw.removeprefix("python ")))
         return folder, "".join(swarm(folder, *shlex.split(line)[1:]).output for line in commands)
 
 
@@ -62,8 +63,10 @@ def write_sheet(folder, *strains, heading="strain", experiment="lab"):
 
 def test_worked_example_recovers_what_was_drawn(example):
     folder, output = example
-    conditions, tests = blocks("text")
-    assert conditions in output
+    (tests,) = blocks("text")
+    assert "strain: mutant (18), WT (18)" in output
+    assert "copper: 0 mM (12), 20 mM (12), 40 mM (12)" in output
+    assert "day: 2024-10-14 (12), 2024-10-15 (12), 2024-10-16 (12)" in output
     # Other processors round the last figure differently, so only the words must be the same.
     assert re.sub(r"[\d.−\s]", "", tests) in re.sub(r"[\d.−\s]", "", output)
     assert "The unit is the biological repeat, from the column day." in output

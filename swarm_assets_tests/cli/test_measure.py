@@ -197,7 +197,7 @@ def test_forget_removes_one_experiment_and_leaves_its_scans(measured, swarm, tmp
 
 
 def test_the_documented_queries_give_rows(undisturbed, swarm):
-    page = (Path(__file__).parents[2] / "docs" / "tables.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "results.md").read_text("utf-8")
     queries = re.findall(r"```sql\n(.*?)```", page, re.DOTALL)
     assert len(queries) > 3
     for sql in queries:
