@@ -6,9 +6,16 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from swarm_assets.errors import UserError
 from swarm_assets.sheets import cells
 from swarm_assets.sheets.entries import Entries, Entry, merged, read_entries
-from swarm_assets.sheets.headings import holds_amounts, holds_dates, holds_labels, holds_names
+from swarm_assets.sheets.headings import (
+    column_name,
+    holds_amounts,
+    holds_dates,
+    holds_labels,
+    holds_names,
+)
 from swarm_assets.sheets.reading import unread_sheets
 from swarm_assets.sheets.units import conversion, split_heading
 
@@ -39,6 +46,14 @@ class Condition:
 
     def show(self, value: Value) -> str:
         return value if isinstance(value, str) else f"{value:.10g} {self.unit}".strip()
+
+    def converts_to(self, other: "Condition") -> bool:
+        """Whether the two are one amount, as "Copper (µM)" and "copper (mM)" are."""
+        return (
+            all(each.numeric and each.unit for each in (self, other))
+            and column_name(self.words) == column_name(other.words)
+            and conversion(self.unit, other.unit) is not None
+        )
 
 
 @dataclass(frozen=True)
@@ -96,7 +111,8 @@ def read_conditions(
 def _match(
     found: Entries, plates: Sequence[PlateKey], seen: Seen
 ) -> tuple[dict[tuple[PlateKey, int | None], dict[str, str]], list[Note]]:
-    paged = {file for file, frame, _ in plates if frame}
+    paged = {file: frame for file, frame, _ in sorted(plates) if frame}
+    _require_frames_from_0(found, paged)
     beds = {file for file, _, position in plates if position > 1}
     texts: dict[tuple[PlateKey, int | None], dict[str, str]] = {}
     notes = [Note("Names that do not fit the pattern", file) for file in found.unmatched_names]
@@ -117,12 +133,23 @@ def _match(
         for colony in {entry.colony for entry in safe} - {None} or {None}:
             texts[plate, colony] = merged([e for e in safe if e.colony in (None, colony)])
     idle_rows = [
-        f"{entry.source} ({entry.file} has no such {'position' if entry.position else 'frame'})"
-        for entry in found.entries
-        if entry.source not in used
+        f"{e.source} ({e.file} has no such {'frame' if e.position is None else 'position'})"
+        for e in found.entries
+        if e.source not in used
     ]
     idle = [Note("Rows that match no plate", row) for row in found.unmatched_rows + idle_rows]
     return texts, idle + of_plates + notes
+
+
+def _require_frames_from_0(found: Entries, last_frames: dict[str, int]) -> None:
+    """Counted from 1, each page would get the row of the one before it."""
+    for file, last in last_frames.items():
+        sources = {entry.frame: entry.source for entry in found.by_file[file]}
+        if last + 1 in sources and 0 not in sources:
+            raise UserError(
+                f"{sources[last + 1]}: {file} has no frame {last + 1}. Frames count from 0, so take"
+                " 1 off each."
+            )
 
 
 def _may_be_wrong(entry: Entry, plate: PlateKey, seen: Seen) -> bool:

@@ -122,7 +122,7 @@ class _Draft:
         self._entries[file].append(entry)
 
     def _free_colony_heading(self) -> None:
-        """Her own `colony` column goes on under the name that it has in the tables."""
+        """The user's own `colony` column goes on under the name that it has in the tables."""
         self._colony_is_label = False
         if self._sheet and any(row.cells.get("colony") for row in self._sheet.rows):
             self.edits[self._header, self._places.pop("colony") + 1] = "colony label"

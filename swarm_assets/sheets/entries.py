@@ -12,11 +12,10 @@ from swarm_assets.errors import UserError
 from swarm_assets.sheets.cells import decimal_marks, read_number, split_quantity
 from swarm_assets.sheets.headings import holds_dates, time_column
 from swarm_assets.sheets.patterns import NamePattern
-from swarm_assets.sheets.reading import FileIndex, Row, Sheet, find_sheet, read_sheet
+from swarm_assets.sheets.reading import DASHES, FileIndex, Row, Sheet, find_sheet, read_sheet
 from swarm_assets.sheets.units import UNIT, split_heading
 
 Cell = TypeVar("Cell")
-_DASHES = ("-", "–", "—", "−")
 
 
 class Entry(NamedTuple):
@@ -120,17 +119,18 @@ def read_entries(
 
     A row may fit several files whose `contents` are the same, and is then about each.
     """
-    found = Entries()
+    found, path = Entries(), find_sheet(folder)
+    sheet = read_sheet(path) if path else None
     if pattern:
-        found.pattern = names = NamePattern(pattern)
+        found.pattern = names = NamePattern(pattern, sheet.headings if sheet else {})
         found.headings |= names.headings
         for file in files:
             if (cells := names.read(file)) is None:
                 found.unmatched_names.append(file)
             else:
                 found.entries.append(Entry(file, None, None, None, cells, file))
-    if path := find_sheet(folder):
-        _add_sheet(found, read_sheet(path), FileIndex(files), contents)
+    if sheet:
+        _add_sheet(found, sheet, FileIndex(files), contents)
     return found
 
 
@@ -189,7 +189,7 @@ def _meant_marks(sheet: Sheet, column: str) -> dict[str, str]:
     """Marks for an empty cell that are values here: `-` beside `+`, and `NA` (nutrient agar)."""
     texts = {row.cells[column] for row in sheet.rows} - {""}
     if any(re.fullmatch(r"\++|±|\+ ?/ ?.", text) for text in texts):
-        return dict.fromkeys(_DASHES, "-")
+        return dict.fromkeys(DASHES, "-")
     is_when = holds_dates(column) or column in ("series", time_column(sheet.headings))
     is_names = any(re.match(r"[^\W\d]", text) for text in texts)
     return {"NA": "NA"} if is_names and not is_when else {}

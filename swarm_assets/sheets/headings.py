@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 
 from swarm_assets.sheets.units import split_heading
 
@@ -47,9 +48,14 @@ def holds_dates(column: str) -> bool:
     return bool(re.fullmatch(r"(.*_)?(day|date|timestamp)(_.*)?", column))
 
 
-def time_column(headings: dict[str, str]) -> str | None:
+def without_units(headings: Mapping[str, str]) -> dict[str, str]:
+    """Each column's name, by the name that it would have without its unit."""
+    return {column_name(split_heading(heading)[0]): name for name, heading in headings.items()}
+
+
+def time_column(headings: Mapping[str, str]) -> str | None:
     """The column that holds each frame's time."""
-    words = {column_name(split_heading(heading)[0]): name for name, heading in headings.items()}
+    words = without_units(headings)
     return next((words[word] for word in TIME_UNITS if word in words), None)
 
 

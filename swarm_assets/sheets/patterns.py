@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from pathlib import PurePosixPath
 
 from swarm_assets.errors import UserError
-from swarm_assets.sheets.headings import column_name
+from swarm_assets.plates.read import SUFFIXES
+from swarm_assets.sheets.headings import column_name, without_units
 from swarm_assets.sheets.units import UNIT
 
 MAX_FIELDS = 12
@@ -15,7 +16,7 @@ _GAPS = "_ -"
 _NUMBER = r"\d+(?:[.,p]\d+)?"
 _DATE = r"\d{4}[-_]\d\d[-_]\d\d"
 _WHOLE_UNIT = rf"(?:{UNIT})(?![^\W_])"
-_EXTENSION = r"\.(?:tiff?|jpe?g|png|bmp|hei[cf]|mp4|mov|avi|\*)$"
+_EXTENSION = f"(?:{'|'.join(map(re.escape, (*SUFFIXES, '.*')))})$"
 
 
 class NamePattern:
@@ -23,10 +24,11 @@ class NamePattern:
 
     A name is read with the pattern's own separators if it can be, one word to a column. Failing
     that, `_`, `-` and space stand for each other and a column may span words, provided that the
-    name can be split in one way only.
+    name can be split in one way only. `{copper}` fills the column "Copper (mM)", if that is among
+    the `sheet_headings`.
     """
 
-    def __init__(self, pattern: str) -> None:
+    def __init__(self, pattern: str, sheet_headings: Mapping[str, str] = {}) -> None:
         text = unicodedata.normalize("NFC", pattern.strip()).replace("\\", "/")
         text = re.sub(_EXTENSION, "", text, flags=re.IGNORECASE)
         self._depth = text.count("/") + 1
@@ -34,7 +36,8 @@ class NamePattern:
         parts = re.split(rf"(\*+|\{{[^{{}}]*\}}(?:[{_GAPS}]?{_WHOLE_UNIT})?)", text, flags=re.I)
         self._literals, self._fields = parts[::2], parts[1::2]
         typed = [field[1 : field.index("}")].strip() for field in self._fields if field[0] == "{"]
-        self.headings = {column_name(heading): heading for heading in typed}
+        known = without_units(sheet_headings) | {name: name for name in sheet_headings}
+        self.headings = {known.get(name := column_name(each), name): each for each in typed}
         if fault := self._fault(typed):
             raise UserError(
                 f"The pattern “{pattern}” {fault}. An example: *_{{strain}}_{{dose}}_{{day}}"

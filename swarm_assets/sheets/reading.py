@@ -16,24 +16,10 @@ from swarm_assets.sheets.pages import MAX_COLUMNS, Page, pages_of
 
 SHEET_NAMES = ("samples.csv", "samples.tsv", "samples.xlsx")
 MAX_ROWS_ABOVE_HEADER = 50
+DASHES = ("-", "–", "—", "−")
 
-_MISSING = frozenset(
-    {
-        "-",
-        "–",
-        "—",
-        "−",
-        "n/a",
-        "NA",
-        "nan",
-        "#n/a",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#name?",
-        "#num!",
-    }
-)
+_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
+_MISSING = frozenset((*DASHES, *_ERRORS, "n/a", "NA", "nan"))
 
 
 @dataclass(frozen=True)

@@ -305,3 +305,17 @@ def test_a_sheet_under_another_name_or_in_a_subfolder_is_named(tmp_path):
         (tmp_path / name).touch()
     notes = read_conditions(tmp_path, PLATES, None).notes
     assert [note.subject for note in notes] == ["Samples.xls", "sub/samples.csv"]
+
+
+def test_a_pattern_and_a_heading_with_its_unit_are_one_column(tmp_path):
+    plates = [("wt_5mM.webp", 0, 1), ("wt_6mM.webp", 0, 1)]
+    found = conditions(tmp_path, "file,Copper (µM)\nwt_6mM,600\n", plates, "*_{copper}.webp")
+    assert rows_of(found) == [{"copper_um": 5000}, {"copper_um": 600}]
+
+
+def test_pages_that_are_counted_from_1_do_not_get_their_neighbours_rows(tmp_path):
+    pages = [("stack.tif", frame, 1) for frame in range(2)]
+    with pytest.raises(UserError, match=r"row 3: stack\.tif has no frame 2\. Frames count from 0"):
+        conditions(tmp_path, "file,frame,strain\nstack,1,a\nstack,2,b\n", pages)
+    found = conditions(tmp_path, "file,frame,strain\nstack,0,a\nstack,1,b\nstack,2,c\n", pages)
+    assert rows_of(found) == [{"strain": "a"}, {"strain": "b"}]

@@ -73,3 +73,10 @@ def test_pages_take_their_times_by_frame(tmp_path):
 def test_unclear_times_name_the_cause(tmp_path, text, cause):
     with pytest.raises(UserError, match=cause):
         timeline(tmp_path, text)
+
+
+def test_the_sheet_mends_a_time_in_a_name(tmp_path):
+    (tmp_path / "samples.csv").write_text("file,Time (min)\nwt_1h,180\n")
+    found = read_timeline(tmp_path, ["wt_1h.tif", "wt_2h.tif"], "{strain}_{time}")
+    assert found.series == {"wt": ("wt_2h.tif", "wt_1h.tif")}
+    assert found.hours("wt_1h.tif") == 3
