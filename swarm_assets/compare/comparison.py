@@ -7,7 +7,7 @@ from itertools import combinations
 import polars as pl
 
 from swarm_assets.compare.contrasts import Contrast, contrast
-from swarm_assets.compare.design import REPLICATE, conditions_of_interest
+from swarm_assets.compare.design import REPLICATE, conditions_of_interest, unused_repeats
 from swarm_assets.compare.estimates import Estimate, holm
 from swarm_assets.compare.groups import Grouping, Sample, group_study
 from swarm_assets.compare.measures import Measure
@@ -229,7 +229,9 @@ def _notes(study: Study, grouping: Grouping) -> list[str]:
     if len(models := _models(grouping)) > 1:
         notes.append(f"The plates were measured by different models: {', '.join(models)}.")
     used = {grouping.by, *grouping.within, *grouping.blocks}
-    notes += [_overlap(grouping, c) for c in conditions_of_interest(study) if c not in used]
+    ignored = [column for column in conditions_of_interest(study) if column not in used]
+    notes += [_mixing(grouping, column) or _confounding(grouping, column) for column in ignored]
+    notes += [_confounding(grouping, column) for column in unused_repeats(study, used)]
     return [note for note in notes if note]
 
 
@@ -252,12 +254,21 @@ def _repeats_note(grouping: Grouping) -> str:
     )
 
 
-def _overlap(grouping: Grouping, other: Condition) -> str:
-    """How another condition, which the comparison ignores, lies across its groups."""
-    levels, strata = pl.col(given(other.name)).n_unique(), [given(c.name) for c in grouping.within]
-    if grouping.points.filter(levels.over("group") > 1).height:
+def _mixing(grouping: Grouping, other: Condition) -> str:
+    if _varies(grouping, other, ["group"]):
         name = other.name
         return f"Groups mix several values of {other.words}. Keep them apart with --within {name}."
-    if grouping.points.filter((levels.over(strata) if strata else levels) > 1).height:
+    return ""
+
+
+def _confounding(grouping: Grouping, other: Condition) -> str:
+    strata = [given(column.name) for column in grouping.within]
+    if _varies(grouping, other, strata) and not _varies(grouping, other, ["group"]):
         return f"{grouping.by.words} is confounded with {other.words}: the two change together."
     return ""
+
+
+def _varies(grouping: Grouping, column: Condition, apart: list[str]) -> bool:
+    """Whether it has several values among points that are alike in the columns `apart`."""
+    levels = pl.col(given(column.name)).n_unique()
+    return not grouping.points.filter((levels.over(apart) if apart else levels) > 1).is_empty()

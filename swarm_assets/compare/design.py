@@ -7,7 +7,7 @@ import polars as pl
 from swarm_assets.compare.request import Request
 from swarm_assets.compare.study import Study, given
 from swarm_assets.sheets.conditions import Condition
-from swarm_assets.sheets.timeline import time_column
+from swarm_assets.sheets.headings import time_column
 
 MAX_DEFAULT_LEVELS = 12
 
@@ -63,6 +63,11 @@ def repeat_columns(study: Study, request: Request, taken: set[Condition]) -> tup
     free = [column for column in found if column not in taken]
     # A column with one value still shows that there is one repeat.
     return tuple((_varying(study, free) or free)[:1])
+
+
+def unused_repeats(study: Study, used: set[Condition]) -> list[Condition]:
+    """Further columns that look like repeats, such as a batch beside the day."""
+    return [column for column in _named(study, _BIOLOGICAL, _DAY, _BATCH) if column not in used]
 
 
 def pair_column(study: Study, request: Request, taken: set[Condition]) -> Condition | None:

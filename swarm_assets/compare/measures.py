@@ -8,6 +8,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.plates.features import Features
 from swarm_assets.plates.kinetics import Kinetics
 from swarm_assets.plates.quantities import Declared, LengthUnit, Quantity, Unit, declared_in
+from swarm_assets.sheets.cells import natural_order
 from swarm_assets.sheets.headings import column_name
 
 _DECLARED = [d for holder in (Features, Kinetics) for d in declared_in(holder) if d.quantity.words]
@@ -59,8 +60,9 @@ def find_measure(name: str, length_unit: LengthUnit) -> Measure:
 
 def offered_measures(study: Study) -> list[Measure]:
     """Those that some plate has a value for."""
-    rings = sorted(re.findall(r"\b(ring_\d+_width)_px", " ".join(study.subjects.columns)))
-    found = (find_measure(name, study.length_unit) for name in [d.stem for d in _DECLARED] + rings)
+    rings = re.findall(r"\b(ring_\d+_width)_px", " ".join(study.subjects.columns))
+    names = [each.stem for each in _DECLARED] + sorted(rings, key=natural_order)
+    found = (find_measure(name, study.length_unit) for name in names)
     return [measure for measure in found if study.has(measure.name)]
 
 

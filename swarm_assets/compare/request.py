@@ -35,8 +35,7 @@ class Request:
         return f"by {self.by}" + (f" within {' and '.join(self.within)}" if self.within else "")
 
     def document(self) -> dict[str, Any]:
-        stated = {f.name: getattr(self, f.name) for f in fields(self)}
-        return {f.name: stated[f.name] for f in fields(self) if stated[f.name] != f.default}
+        return {f.name: value for f in fields(self) if (value := vars(self)[f.name]) != f.default}
 
     @classmethod
     def read(cls, document: Any) -> "Request":

@@ -187,8 +187,14 @@ def _through_series(rows: pl.DataFrame, conditions: list[str]) -> pl.DataFrame:
 
 
 def _named(plates: pl.DataFrame, colonies: pl.DataFrame) -> pl.DataFrame:
-    """A dish that has `several` colonies in some frame is no one colony."""
-    source = pl.coalesce("series", "file")
+    """A dish that has `several` colonies in some frame is no one colony.
+
+    The pages of a stack that is no series are different dishes.
+    """
+    page = pl.when(pl.col("frame").max().over("file") > 0).then(
+        pl.format("{} frame {}", "file", "frame")
+    )
+    source = pl.coalesce("series", page, "file")
     on_bed = pl.col("position").max().over(source) > 1
     name = pl.when(on_bed).then(pl.format("{} dish {}", source, "position")).otherwise(source)
     beyond_one = colonies.filter(pl.col("colony") > 1)["plate_id"].implode()
@@ -222,9 +228,12 @@ def _joined(studies: list[Study]) -> Study:
         changes = [(f"{experiment}/" + pl.col(name)).alias(name) for name in ("name", "dish")]
         changes.append(pl.lit(experiment).alias(given(EXPERIMENT.name)))
         for name, column in study.columns.items():
-            factor = _factor(column, columns.setdefault(name, column), experiment)
+            lacking = (c for c in columns.values() if c.name not in study.columns)
+            first = columns.get(name) or next(filter(column.converts_to, lacking), column)
+            factor = _factor(column, columns.setdefault(first.name, first), experiment)
             if column.numeric:
-                changes.append((pl.col(given(name)) * factor).round_sig_figs(12))
+                converted = (pl.col(given(name)) * factor).round_sig_figs(12)
+                changes.append(converted.alias(given(first.name)))
         plates.append(study.plates.with_columns(changes))
         colonies.append(study.colonies.with_columns(changes))
         passed_over += [(why, f"{experiment}/{file}") for why, file in study.passed_over]

@@ -206,6 +206,8 @@ def test_experiments_share_the_samples_table_and_are_compared_in_one_unit(swarm,
     row = next(csv.DictReader(io.StringIO(output)))
     assert (row["group_b"], row["n_b"], row["biological_n_b"]) == ("0.1 mM", "3", "2")
     assert row["left_out"] == "again/plate 2.png (Copy of a scan in another experiment)"
+    write_sheet(measured, "0", "100", "100", heading="Dose (µM)", experiment="again")
+    assert swarm(measured, "compare", "lab", "again", "--by", "dose", "--csv").stdout == output
     write_sheet(measured, "0", "100 µM", "0", heading="dose", experiment="again")
     output = swarm(measured, "compare", "lab", "again", "--by", "dose", exit_code=1).output
     assert "lab/plate 2.png and again/plate 2.png are one picture" in output

@@ -52,8 +52,8 @@ def study(*groups, by_colony=None, **tables):
     every = [pair for group in groups for pair in group]
     files = set()
     for plate, _ in every:
-        plate["file"] += f" ({plate['plate_id']})" * (plate["file"] in files)
-        files.add(plate["file"])
+        plate["file"] += f" ({plate['plate_id']})" * ((plate["file"], plate["frame"]) in files)
+        files.add((plate["file"], plate["frame"]))
     columns = {
         name: Condition(name, name, numeric=not isinstance(value, str))
         for _, conditions in every

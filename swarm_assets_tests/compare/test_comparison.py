@@ -6,7 +6,7 @@ from swarm_assets.compare.request import Request
 from swarm_assets.compare.study import given
 from swarm_assets.compare.table import comparison_rows
 from swarm_assets.errors import UserError
-from swarm_assets_tests.compare.studies import dishes, film, study
+from swarm_assets_tests.compare.studies import dishes, film, frame, study
 
 
 def rows(made_up, by="strain", **options):
@@ -262,3 +262,25 @@ def test_a_colony_that_shows_first_does_not_lend_its_strain_to_the_other():
     )
     named = made_up.subjects.select("colony", given("strain"), given("day")).unique().rows()
     assert sorted(named) == [(1, "slow", "mon"), (2, "fast", "mon")]
+
+
+def test_each_page_of_a_stack_of_different_dishes_is_a_plate():
+    pages = [
+        (frame(area, file="stack.tif", frame=page), {"strain": strain})
+        for page, (strain, area) in enumerate(zip("aabb", (10, 12, 20, 24), strict=True))
+    ]
+    made_up = study(pages)
+    assert made_up.plates["name"].to_list() == [f"stack.tif frame {page}" for page in range(4)]
+    assert picked(rows(made_up)[0], "n_a mean_a n_b mean_b") == (2, 11, 2, 22)
+
+
+@pytest.mark.parametrize(("batches", "is_confounded"), [("xy", True), ("xx", False)])
+def test_days_that_are_numbered_alike_do_not_hide_a_batch(batches, is_confounded):
+    made_up = study(
+        *(
+            dishes([area + day, area + 2 * day], strain=strain, batch=batch, day=float(day))
+            for strain, batch, area in zip("ab", batches, (10, 20), strict=True)
+            for day in (1, 2, 3)
+        )
+    )
+    assert ("strain is confounded with batch" in rows(made_up)[0]["notes"]) == is_confounded
