@@ -10,15 +10,12 @@ _PART_NAMES = {"inoculum": "centre", "colony": "outline"}
 
 
 def standing(*, excluded: str | None, accepted: bool, yours: str, flags: str) -> Document:
-    """Where a plate stands, why, and whether it needs nothing more."""
+    """Where a plate stands, why, and whether it needs nothing more. `flags` outlast an edit."""
     if excluded:
-        return {"state": "excluded", "note": excluded, "done": True}
-    if accepted:
-        note = "; ".join(filter(None, [yours and f"with {yours}", flags]))
-        return {"state": "accepted", "note": note, "done": True, "flags": flags}
-    if yours:
-        return {"state": "edited", "note": "; ".join(filter(None, [yours, flags])), "done": False}
-    return {"state": "doubtful" if flags else "unchecked", "note": flags, "done": False}
+        return {"state": "excluded", "note": excluded, "done": True, "flags": ""}
+    state = "accepted" if accepted else "edited" if yours else "doubtful" if flags else "unchecked"
+    note = "; ".join(filter(None, [f"with {yours}" if yours and accepted else yours, flags]))
+    return {"state": state, "note": note, "done": bool(accepted), "flags": flags}
 
 
 def standing_of(correction: Correction, flags: Iterable[str] = ()) -> Document:

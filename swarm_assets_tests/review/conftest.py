@@ -10,7 +10,7 @@ from swarm_assets_tests.review.page import Page
 
 
 @pytest.fixture(scope="session")
-def measured(tmp_path_factory, swarm):
+def trial(tmp_path_factory, swarm):
     """The experiment `trial`: a.png, b.png and c&lt;.png are swarms, and z.png is doubtful."""
     folder = DataFolder(tmp_path_factory.mktemp("review") / "data").prepare()
     source = folder.scans / "trial"
@@ -28,9 +28,9 @@ def measured(tmp_path_factory, swarm):
 
 
 @pytest.fixture
-def lab(measured, tmp_path):
-    """A copy of `measured` to change."""
-    return DataFolder(shutil.copytree(measured.root, tmp_path / "data"))
+def lab(trial, tmp_path):
+    """A copy of `trial` to change."""
+    return DataFolder(shutil.copytree(trial.root, tmp_path / "data"))
 
 
 @pytest.fixture

@@ -40,6 +40,31 @@ def test_doubtful_plates_come_first_and_done_ones_last(page):
     ]
 
 
+def test_a_corrected_plate_that_is_still_flagged_is_still_doubtful(page, lab):
+    with publishing(lab) as database:
+        database.session.execute("UPDATE plates SET corrected = true WHERE file = 'z.png'")
+    first, second, *_ = gallery(page)
+    assert (first["file"], first["state"]) == ("z.png", "edited")
+    assert (first["flags"], second["flags"]) == (
+        select(lab, "plates", file="z.png")[0]["flags"],
+        "",
+    )
+
+
+def test_pages_of_a_stack_and_scans_of_a_series_are_told_apart(page, lab):
+    with publishing(lab) as database:
+        database.session.execute(
+            "UPDATE plates SET file = 'a.png', frame = 1 WHERE file = 'b.png';"
+            "UPDATE plates SET series = 's', step = (file = 'z.png')::INT WHERE file <> 'a.png'"
+        )
+    assert sorted((entry["file"], entry["place"]) for entry in gallery(page)) == [
+        ("a.png", "frame 0"),
+        ("a.png", "frame 1"),
+        ("c&lt;.png", "frame 0"),
+        ("z.png", "frame 1"),
+    ]
+
+
 def test_a_screenful_is_accepted_only_as_its_thumbnails_showed_it(page, lab):
     seen = {entry["id"]: entry["key"] for entry in gallery(page)[1:]}
     page.edit(kind="mask", name="full")

@@ -104,6 +104,7 @@ def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, 
     for (file, position), plate in dishes.items():
         for colony in colonies[file, position] or {None}:
             place = [f"dish {position}"] * (file in crowded) + [f"colony {colony}"] * bool(colony)
+            place += ["all pages"] * bool(plate["frame"] and not plate["series"])
             rows[file, position, colony] = {
                 "file": file,
                 "position": position,

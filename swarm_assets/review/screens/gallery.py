@@ -28,18 +28,19 @@ def plates(workspace: Workspace, experiment: str) -> Document:
     settings = load_experiment(folder, experiment)
     rows = published.plates(folder, settings.id).values()
     crowded = {row["file"] for row in rows if row["position"] > 1}
+    paged = {row["file"] for row in rows if row["frame"]}
     ranked = []
     for row in rows:
         entry = {
             "id": row["plate_id"],
             "key": row["result_key"],
             "file": row["file"],
-            "place": _place(row, is_crowded=row["file"] in crowded),
+            "place": _place(row, crowded, paged),
             "area": area(row["colony_area_px"], row["px_per_cm"]).strip("–"),
             "has_failed": row["thumbnail"] is None,
             **_standing(workspace, row),
         }
-        doubt = (row["doubt"] or 0) if entry["state"] == "doubtful" else -1
+        doubt = (row["doubt"] or 0) if entry["flags"] and not entry["done"] else -1
         ranked.append(((entry["done"], -doubt), entry))
     return {
         "plates": [entry for _, entry in sorted(ranked, key=lambda pair: pair[0])],
@@ -102,9 +103,14 @@ def _standing(workspace: Workspace, row: published.Row) -> Document:
     return standing(excluded=row["excluded"], accepted=row["accepted"], yours=yours, flags=flags)
 
 
-def _place(row: published.Row, *, is_crowded: bool) -> str:
-    when = f"frame {row['frame']}" if row["hours"] is None else f"{row['hours']:g} h"
-    return ", ".join([f"dish {row['position']}"] * is_crowded + [when] * bool(row["series"]))
+def _place(row: published.Row, crowded: set[str], paged: set[str]) -> str:
+    """What tells a plate from the others of its file or series."""
+    parts = [f"dish {row['position']}"] * (row["file"] in crowded)
+    if row["series"] and row["hours"] is not None:
+        parts.append(f"{row['hours']:g} h")
+    elif row["series"] or row["file"] in paged:
+        parts.append(f"frame {row['frame' if row['file'] in paged else 'step']}")
+    return ", ".join(parts)
 
 
 READS = (plates, thumbnail, preview)

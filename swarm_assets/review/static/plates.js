@@ -32,8 +32,8 @@ export const plates = {
   },
 
   /** Takes in how a plate stands after an edit. */
-  update({ id, state, note, done }) {
-    if (this.entries.has(id)) Object.assign(this.entries.get(id), { state, note, done });
+  update({ id, state, note, done, flags }) {
+    if (this.entries.has(id)) Object.assign(this.entries.get(id), { state, note, done, flags });
   },
 
   /** Those that the search box lets through. */

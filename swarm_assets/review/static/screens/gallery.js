@@ -16,10 +16,10 @@ let perPage = 1;
 let onScreen = [];
 let arrived = 0;
 
-// A doubtful plate is accepted only on purpose, and a corrected one when its picture is new.
+// A flagged plate is accepted only on purpose, and a corrected one when its picture is new.
 const canAccept = ({ state, is_stale, has_failed }) =>
   !is_stale && !has_failed && ["unchecked", "doubtful", "edited"].includes(state);
-const isTicked = (entry) => canAccept(entry) && (ticks.get(entry.id) ?? entry.state !== "doubtful");
+const isTicked = (entry) => canAccept(entry) && (ticks.get(entry.id) ?? !entry.flags);
 
 export async function show() {
   if (plates.experiment !== place.experiment) {
@@ -91,7 +91,7 @@ function tile(entry) {
 
 function drawCounts() {
   const all = [...plates.entries.values()];
-  const doubtful = all.filter(({ state }) => state === "doubtful").length;
+  const doubtful = all.filter(({ flags, done }) => flags && !done).length;
   const done = all.filter((entry) => entry.done).length;
   byId("tally").textContent = all.length ? `${done} of ${all.length} done${doubtful ? `, ${doubtful} doubtful` : ""}` : "";
   const ticked = onScreen.filter(isTicked).length;
