@@ -54,6 +54,7 @@ async def receive(workspace: Workspace, request: Request) -> dict[str, str | boo
     path = _destination(source, upload)
     # Beside the folder's files if it has any, since a rename cannot cross drives.
     beside = source if source.is_dir() else source.parent
+    beside.mkdir(exist_ok=True)
     with NamedTemporaryFile(dir=beside, prefix=".", suffix=PARTIAL_SUFFIX, delete=False) as file:
         partial = Path(file.name)
     try:
@@ -92,7 +93,7 @@ def _destination(source: Path, upload: Upload) -> Path:
     if upload.kind == "spectra" and not format_of(path.name):
         raise UserError("This is not a file of spectra.")
     if upload.kind == "scans" and path.suffix.lower() not in SUFFIXES:
-        raise UserError("This is not a picture, a film or a sample sheet.")
+        raise UserError("This is not a picture, a film, or a sample sheet in the top folder.")
     return path
 
 

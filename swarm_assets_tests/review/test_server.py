@@ -1,3 +1,4 @@
+import json
 import socket
 import threading
 from contextlib import suppress
@@ -5,8 +6,11 @@ from contextlib import suppress
 import httpx2
 import pytest
 
+from swarm_assets.compare.request import Request, save_request
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections
+from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.samples import update_samples
 from swarm_assets.raman.datasets import register_dataset
 from swarm_assets.raman.tables import SCORES, VERDICTS
 from swarm_assets.review.guard import MOST_FILE_BYTES, MOST_REQUEST_BYTES
@@ -56,6 +60,16 @@ def test_new_plates_are_shown_before_the_tables_have_them(page, lab):
     assert early == (lab.root / row["thumbnail"]).read_bytes()
 
 
+def test_the_figure_of_a_saved_comparison_is_in_percent_as_its_tables_are(page, lab):
+    (lab.scans / "trial" / "samples.csv").write_text("file,strain\na,WT\nb,mutant\n")
+    update_samples(lab, load_experiment(lab, "trial"))
+    save_request(lab, "trial", Request("strain", percent_of_control=True), alone=True)
+    shown = page.write("results", experiment="trial").json()
+    query = {"experiment": "trial", "choices": json.dumps(shown["choices"]), "name": "groups"}
+    assert "(% of control)" in shown["tables"][0]["title"]
+    assert "(% of control)" in page.read("figure", **query)["svg"]
+
+
 def test_dropped_spectra_are_learnt_from_and_identified(page, tmp_path):
     for write, train in ((write_library, True), (write_new_samples, False)):
         source = tmp_path / write.__name__
@@ -86,6 +100,7 @@ def test_each_table_of_verdicts_names_its_model_and_warnings_follow_the_model(pa
 
 def test_dropped_spectra_do_not_hide_a_data_set_of_the_same_name(page, lab, tmp_path):
     register_dataset(lab, tmp_path / "day")
+    lab.spectra.rmdir()
     page.upload("a.txt", b"1 2", "day", "spectra")
     assert page.write("examine_spectra", name="day", train=False).json() == {"dataset": "day-2"}
     assert not page.read("verdicts", dataset="day")["busy"]

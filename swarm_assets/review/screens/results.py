@@ -66,15 +66,14 @@ def results(
     study, saved = _study(folder, experiment), _saved(folder, experiment)
     usable = [each for each in saved if {each.by, *each.within} <= study.columns.keys()]
     request = choices.request(saved) if choices else (usable or [default_request(study)])[-1]
-    answer = {
-        "choices": Choices.of(request).model_dump(),
-        "options": _options(study, request),
-        "has_series": study.has("series"),
-    }
     try:
         made = _comparison(study, request)
     except UserError as error:
-        return answer | {"fault": str(error), "tables": [], "notes": [], "figures": []}
+        failure = {"fault": str(error), "tables": [], "notes": [], "figures": []}
+        return _form(study, request) | failure
+    if made.grouping.control is not None:
+        # A command may leave the control unnamed, but the page's percentages need its name.
+        request = replace(request, control=made.grouping.by.show(made.grouping.control))
     if save and request.by and made.grouping.request not in saved:
         save_request(folder, experiment, made.grouping.request, alone=False)
         workspace.measure(experiment)
@@ -82,7 +81,7 @@ def results(
     news = changed_p_values(folder, experiment) * (choices is None)
     left_out = [f"Left out. {line}" for line in wording.left_out_lines(made)]
     tables = [table for each in made.samples for table in wording.measure_tables(made, each)]
-    return answer | {
+    return _form(study, request) | {
         "fault": None,
         "held_back": sum(len(group.held_back) for group in made.grouping.groups),
         "tables": [asdict(table) for table in (*tables, wording.kinetics_table(study)) if table],
@@ -147,8 +146,8 @@ def _figure(folder: DataFolder, experiment_id: str, choices: Choices, name: Figu
     raise UserError("There is no series in this experiment.")
 
 
-def _options(study: Study, request: Request) -> dict[str, list[tuple[str, str]]]:
-    """For each list on the page, its values and their words."""
+def _form(study: Study, request: Request) -> Document:
+    """The choices and, for each list on the page, its values and their words."""
     columns = {name: column.label for name, column in study.columns.items()}
     by = study.columns.get(request.by)
     levels = [by.show(level) for level in study.levels(by.name)] if by else []
@@ -162,7 +161,8 @@ def _options(study: Study, request: Request) -> dict[str, list[tuple[str, str]]]
     chosen = Choices.of(request).model_dump()
     for name, offered in options.items():
         offered.setdefault(chosen[name], chosen[name].replace(",", ", "))
-    return {name: [*offered.items()] for name, offered in options.items()}
+    lists = {name: [*offered.items()] for name, offered in options.items()}
+    return {"choices": chosen, "options": lists, "has_series": study.has("series")}
 
 
 READS = (figure, download)
