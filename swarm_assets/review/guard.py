@@ -34,9 +34,8 @@ def _refusal(scope: Scope) -> Response | None:
     host = headers.get("host", "")
     # A site that points its own name at this machine still sends that name.
     is_loopback = host.partition(":")[0] in _LOOPBACK_NAMES
-    is_own = headers.get("origin", f"http://{host}") == f"http://{host}" and headers.get(
-        "sec-fetch-site", "none"
-    ) in ("same-origin", "none")
+    origin, site = headers.get("origin"), headers.get("sec-fetch-site")
+    is_own = origin in (None, f"http://{host}") and site in (None, "same-origin", "none")
     is_link_to_page = scope["method"] == "GET" and scope["path"] in ("/", "/demo/")
     if not is_loopback or not (is_own or is_link_to_page):
         return PlainTextResponse("Only the review page itself may ask for this.", 403)

@@ -47,10 +47,8 @@ class Editor:
     def relist(self, experiment_id: str) -> None:
         """Lists the plates afresh, if anything was published since they last were."""
         with self._listing_lock:
-            rows, old = (
-                published.plates(self._folder, experiment_id),
-                self._listings.get(experiment_id),
-            )
+            rows = published.plates(self._folder, experiment_id)
+            old = self._listings.get(experiment_id)
             if old and old.rows == rows:
                 return
             experiment = load_experiment(self._folder, experiment_id)
@@ -67,10 +65,8 @@ class Editor:
 
     def stored(self, plate_id: str) -> StoredPlate:
         """The plate as last published. Only one whose row has changed waits for a new listing."""
-        experiment_id, row = (
-            published.experiment_of(plate_id),
-            published.plate(self._folder, plate_id),
-        )
+        experiment_id = published.experiment_of(plate_id)
+        row = published.plate(self._folder, plate_id)
         listing = self._listings.get(experiment_id)
         if listing is None or listing.rows.get(plate_id) != row:
             self.relist(experiment_id)

@@ -11,8 +11,9 @@ from swarm_assets.errors import UserError
 from swarm_assets.plates import colony_edits
 from swarm_assets.plates.correction import Correction, DrawnColony
 from swarm_assets.plates.inoculum import inoculum_near
-from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum
+from swarm_assets.plates.plate import VIEW_SIZE, Inoculum
 from swarm_assets.plates.segmentation import Colony, Segmentation
+from swarm_assets.plates.vessels import holds
 from swarm_assets.review.editing import drawing
 from swarm_assets.review.editing.frames import placed
 from swarm_assets.review.editing.masks import MaskName, colony_choices
@@ -130,7 +131,7 @@ class MoveCentre(_Gesture):
         is_off_spot = np.hypot(x_px - old.x_px, y_px - old.y_px) > old.radius_px
         if self.snap and is_off_spot and not stroke.dragged_px:
             centre = replace(inoculum_near(plate, start_px) or centre, flags=())
-        if not _holds(plate.dish, centre):
+        if not holds(plate.dish, np.array([centre.x_px, centre.y_px])):
             raise UserError(
                 "The centre has to be on the agar. If the dish is wrong, adjust it first."
             )
@@ -165,7 +166,7 @@ class MoveDish(BaseModel):
             raise UserError("The middle of the dish has to be inside the picture.")
         dish = placed(old, (x_px, y_px, wall_px), (agar_x_px, agar_y_px, agar_px))
         correction = shown.correction.reopened()
-        if correction.inoculum and not _holds(dish, correction.inoculum):
+        if correction.inoculum and not holds(dish, plate.centre_px):
             correction = replace(correction, inoculum=None)
         return replace(correction, dish=dish), "Dish adjusted."
 
@@ -247,8 +248,3 @@ def _nearest_colony(shown: Shown, point_px: FloatArray) -> Colony:
         shown.segmentation.parts,
         key=lambda colony: np.square(np.argwhere(colony.mask) - pixel).sum(axis=1).min(),
     )
-
-
-def _holds(dish: Dish, inoculum: Inoculum) -> bool:
-    offset_px = np.array([inoculum.x_px, inoculum.y_px]) - dish.agar_centre_px
-    return bool(dish.is_agar(*dish.unslanted(offset_px)))

@@ -16,13 +16,13 @@ from swarm_assets.review.editing.snapping import filled
 
 MaskName = Literal["model", "threshold", "texture", "rings", "full", "empty"]
 
-_annotators_masks = lru_cache(maxsize=2)(colony_masks)
+_automatic_masks = lru_cache(maxsize=2)(colony_masks)
 
 
 def colony_choices(shown: Shown) -> dict[MaskName, Segmentation]:
     """What is shown, with each of the masks as its colony."""
     plate = shown.plate
-    threshold, texture = _annotators_masks(plate)
+    threshold, texture = _automatic_masks(plate)
     masks: dict[MaskName, BoolArray] = {
         "model": shown.stored.machine_segmentation(plate).colony,
         "threshold": threshold,

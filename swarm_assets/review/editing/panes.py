@@ -65,7 +65,7 @@ def shapes(plate: Plate, found: Segmentation) -> dict[PaneName, dict[str, Any] |
             for own, colony in zip(about, colonies, strict=True)
             for radii_px in colony.boundaries_px
         ],
-        "spots": _in_view(plate, tuple(_closed(own.points_px(_spot_px(own))) for own in about)),
+        "spots": _in_view(plate, tuple(closed(own.points_px(_spot_px(own))) for own in about)),
         "colonies": [
             {
                 "number": colony.number if found.parts else None,
@@ -73,8 +73,8 @@ def shapes(plate: Plate, found: Segmentation) -> dict[PaneName, dict[str, Any] |
             }
             for own, colony in zip(about, colonies, strict=True)
         ],
-        "agar": _in_view(plate, (_closed(dish.agar_outline_px()),)),
-        "wall": _in_view(plate, (_closed(dish.outline_px()),)),
+        "agar": _in_view(plate, (closed(dish.agar_outline_px()),)),
+        "wall": _in_view(plate, (closed(dish.outline_px()),)),
         "middles": {
             "wall": _point(dish, dish.centre_px),
             "agar": _point(dish, dish.agar_centre_px),
@@ -108,7 +108,7 @@ def _point(dish: Dish, point_px: FloatArray) -> list[float]:
     return flat(dish.to_view(point_px))
 
 
-def _closed(line: FloatArray) -> FloatArray:
+def closed(line: FloatArray) -> FloatArray:
     return np.vstack([line, line[0]])
 
 
@@ -127,7 +127,7 @@ def _polar_outlines(plate: Plate, colony: BoolArray) -> list[list[float]]:
     pad = 4
     padded = np.pad(np.pad(polar, ((pad, 0), (0, 0)), "edge"), ((0, 0), (pad, pad)), "wrap")
     found, _ = cv2.findContours(padded.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return [flat(np.vstack([each[:, 0], each[0]]) - (pad, pad - 0.5)) for each in found]
+    return [flat(closed(each[:, 0]) - (pad, pad - 0.5)) for each in found]
 
 
 def flat(points: FloatArray) -> list[float]:

@@ -36,7 +36,7 @@ def drawn_vessel(
     return dish
 
 
-def holds(dish: Dish, point_px: FloatArray) -> bool:
+def encloses(dish: Dish, point_px: FloatArray) -> bool:
     outline = dish.outline_px().astype(np.float32)
     return cv2.pointPolygonTest(outline, point_px.tolist(), measureDist=False) >= 0
 

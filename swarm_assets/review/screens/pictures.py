@@ -24,8 +24,8 @@ from swarm_assets.plates.read import UnreadableError
 from swarm_assets.plates.scan_shapes import mask_to_lines
 from swarm_assets.review import pixels, published
 from swarm_assets.review.editing.edits import MOST_STROKE_POINTS
-from swarm_assets.review.editing.panes import flat
-from swarm_assets.review.editing.vessels import drawn_vessel, holds
+from swarm_assets.review.editing.panes import closed, flat
+from swarm_assets.review.editing.vessels import drawn_vessel, encloses
 from swarm_assets.review.wording import Document
 from swarm_assets.review.workspace import Workspace
 from swarm_assets.sheets.cells import natural_order
@@ -110,10 +110,8 @@ class _Picture:
 def pictures(workspace: Workspace, experiment: str) -> Document:
     """Those with no dish come first."""
     folder = workspace.folder
-    settings, rows = (
-        load_experiment(folder, experiment),
-        published.plates(folder, experiment).values(),
-    )
+    settings = load_experiment(folder, experiment)
+    rows = published.plates(folder, experiment).values()
     rejected = select(folder, "rejected_files", "file", experiment=experiment)
     dishes = Counter(file for file, _ in {(row["file"], row["position"]) for row in rows})
     files = {*dishes, *(row["file"] for row in rejected)}
@@ -190,9 +188,8 @@ def toggle_vessel(
     """Deletes the smallest vessel at the point, or brings back one that was deleted."""
     shown = _Picture.of(workspace, experiment, file, key)
     deleted = shown.marks().deleted
-    there = [
-        d for d in (*(dish for dish, _ in shown.vessels()), *deleted) if holds(d, np.array(point))
-    ]
+    present = [dish for dish, _ in shown.vessels()]
+    there = [dish for dish in (*present, *deleted) if encloses(dish, np.array(point))]
     if not there:
         raise UserError("There is no dish there. Click inside a yellow outline.")
     dish = min(there, key=lambda dish: dish.outer_radius_px)
@@ -225,12 +222,11 @@ def _vessel(workspace: Workspace, dish: Dish, plate: StoredPlate | None) -> Docu
         shown = workspace.editor.show(plate.plate_id)
         dish = shown.plate.dish
         growth = [flat(line) for line in mask_to_lines(dish, shown.segmentation.colony)]
-    outline_px = dish.outline_px()
     return {
         "plate": plate and plate.plate_id,
         "number": plate and plate.position,
         "centre": flat(dish.centre_px),
-        "outline": flat(np.vstack([outline_px, outline_px[0]])),
+        "outline": flat(closed(dish.outline_px())),
         "growth": growth,
     }
 
