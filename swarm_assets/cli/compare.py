@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from swarm_assets.cli.conclusions import conclude, make_comparison, refresh, require_outside_scans
+from swarm_assets.cli import conclusions
 from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.cli.summary import shown
 from swarm_assets.errors import UserError
@@ -25,12 +25,7 @@ _FILES = (".svg", ".pdf", ".png", ".xlsx", ".csv")
 @click.command()
 @click.argument("names", metavar="[EXPERIMENT]...", nargs=-1)
 @click.option("--by", metavar="COLUMN", help="The condition whose values are compared.")
-@click.option(
-    "--within",
-    metavar="COLUMN",
-    multiple=True,
-    help="Compare separately for each value. Repeatable.",
-)
+@conclusions.within_option
 @click.option(
     "--measure",
     "measures",
@@ -117,28 +112,29 @@ def compare(
     if outputs and not (options["by"] and all(p.suffix.lower() in _FILES for p in outputs)):
         raise UserError(f"--output goes with --by, and its name ends in {', '.join(_FILES)}.")
     for path, experiment in product(outputs, chosen.values()):
-        require_outside_scans(folder, experiment, path.resolve())
+        conclusions.require_outside_scans(folder, experiment, path.resolve())
     if options["by"]:
         options["block"] = () if no_block else options["block"] or None
-        made = [make_comparison(folder, [first, *others], Request(**options), workers)]
+        made = [conclusions.make_comparison(folder, [first, *others], Request(**options), workers)]
         if not others:
             save_request(folder, first.id, made[0].grouping.request, alone=clear)
     else:
         first = clear_requests(folder, first.id) if clear else first
-        refresh(folder, first, workers, report=False)
+        conclusions.refresh(folder, first, workers, report=False)
         study = load_study(folder, [first.id])
         made, faults = compare_saved(study, first)
         if faults or not (made or clear):
             columns = ", ".join(study.columns) or "none yet (see `swarm samples`)"
             raise UserError("\n".join(faults) or f"Give --by COLUMN. The columns are: {columns}.")
     if print_csv:
-        click.echo(as_csv(tests_table(made, " + ".join(chosen))), nl=False)
+        # As bytes, since data is never spelled out for the console's sake.
+        click.echo(as_csv(tests_table(made, " + ".join(chosen))).encode(), nl=False)
     for comparison in [] if print_csv else made:
         _print(comparison)
     for path in outputs:
         _write(folder, made[0], path)
     if not others:
-        click.echo(f"Report: {shown(conclude(folder, first))}", err=print_csv)
+        click.echo(f"Report: {shown(conclusions.conclude(folder, first))}", err=print_csv)
 
 
 def _write(folder: DataFolder, comparison: Comparison, path: Path) -> None:

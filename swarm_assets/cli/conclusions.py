@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,12 @@ _LEVELS_SHOWN = 12
 _REPORT = "experiment_report"
 
 experiment_argument = click.argument("name", metavar="[EXPERIMENT]", required=False)
+within_option = click.option(
+    "--within",
+    metavar="COLUMN",
+    multiple=True,
+    help="Compare separately for each value. Repeatable.",
+)
 
 
 def refresh(
@@ -51,9 +58,10 @@ def refresh(
 
 
 def require_outside_scans(folder: DataFolder, experiment: Experiment, place: Path) -> None:
+    source = experiment.source.resolve()
     # The data folder may itself lie in the folder of scans, and is then passed over.
-    scans = folder.scans if place.is_relative_to(folder.root) else experiment.source.resolve()
-    if place.is_relative_to(scans):
+    is_passed_over = place.is_relative_to(folder.root) and folder.root.is_relative_to(source)
+    if place.is_relative_to(folder.scans) or (place.is_relative_to(source) and not is_passed_over):
         raise UserError(f"{place} is among the scans, which are never changed. Choose another.")
 
 
@@ -101,8 +109,6 @@ def samples(
     folder: DataFolder,
 ) -> None:
     """Show the plates' conditions, read them from file names, or write a sheet to fill in."""
-    from collections import Counter
-
     from swarm_assets.measuring import samples as stored
     from swarm_assets.measuring.experiments import choose_experiment
     from swarm_assets.measuring.options import change_settings
@@ -130,9 +136,9 @@ def samples(
     if write or output:
         path = write_starter_sheet(folder, experiment, output)
         click.echo(
-            f"Wrote {shown(path)}. Fill it in, with any columns you like, and keep it beside"
+            f"Wrote {shown(path)}. Fill it in, with any columns you like, and keep it beside the"
+            " scans as samples.csv or samples.xlsx."
         )
-        click.echo("the scans as samples.csv or samples.xlsx.")
     elif not columns:
         click.echo(
             f"{experiment.id} has no conditions yet. Put a sheet named samples.csv or samples.xlsx"
@@ -143,12 +149,7 @@ def samples(
 @click.command()
 @experiment_argument
 @click.option("--by", metavar="COLUMN", help="Add a figure and tests for this grouping.")
-@click.option(
-    "--within",
-    metavar="COLUMN",
-    multiple=True,
-    help="Compare separately for each value. Repeatable.",
-)
+@within_option
 @click.option("--open", "show", is_flag=True, help="Open the report in the browser.")
 @workers_option
 @data_option
@@ -168,9 +169,8 @@ def report(
         raise UserError("--within goes with --by.")
     experiment = choose_experiment(folder, name)
     if by:
-        request = make_comparison(
-            folder, [experiment], Request(by, within), workers
-        ).grouping.request
+        made = make_comparison(folder, [experiment], Request(by, within), workers)
+        request = made.grouping.request
         if request.name not in saved_requests(experiment):
             save_request(folder, experiment.id, request, alone=False)
     else:
@@ -220,9 +220,8 @@ def export(
     experiment = load_experiment(folder, experiment.id)
     with Pool(workers) as pool:
         for kind in kinds:
-            click.echo(
-                f"{kind + ':':10}{shown(export_experiment(folder, experiment, kind, place, pool))}"
-            )
+            made = export_experiment(folder, experiment, kind, place, pool)
+            click.echo(f"{kind + ':':10}{shown(made)}")
 
 
 COMMANDS = [samples, report, export]

@@ -22,7 +22,7 @@ import pytest
 import roifile
 
 from swarm_assets.measuring.corrections import Corrections
-from swarm_assets.measuring.experiments import load_experiment
+from swarm_assets.measuring.experiments import load_experiment, register_experiment
 from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
 from swarm_assets.report.page import report_path, write_report
@@ -143,8 +143,6 @@ def test_a_comparison_is_written_as_a_figure_a_workbook_and_a_long_table(swarm, 
     assert book["tests"].max_row == 2
     assert cv2.imread(str(files["png"])).shape[1] == pytest.approx(300 * 180 / 25.4, abs=1)
     assert b"/FontFile2" in files["pdf"].read_bytes()
-    among_scans = measured.scans / "lab" / "figure.png"
-    assert swarm(measured, "compare", *options, "--output", among_scans, exit_code=1)
 
 
 def test_starter_sheet_is_filled_in_and_editing_it_segments_nothing(swarm, measured):
@@ -241,6 +239,9 @@ def test_exported_tables_hold_the_same_numbers_and_text_stays_text(exported):
         rows = list(csv.DictReader(file))
     assert [float(row["colony_area_cm2"]) for row in rows] == areas
     assert [row["sample_status"] for row in rows] == ["'=1+1", *typed[1:3], "'=1+1"]
+    with (place / "lab-csv" / "columns.csv").open(encoding="utf-8") as file:
+        defined = [row["column"] for row in csv.DictReader(file) if row["table"] == "plates"]
+    assert sorted(defined) == sorted(rows[0])
     page = openpyxl.load_workbook(place / "lab.xlsx")["plates"]
     columns = {column[0].value: column[1:] for column in page.iter_cols()}
     assert [cell.value for cell in columns["colony_area_cm2"]] == pytest.approx(areas)
@@ -287,6 +288,9 @@ def test_archive_and_scans_give_the_results_again(swarm, exported, tmp_path):
         assert made == (tmp_path / "tables" / table).read_bytes()
 
 
-def test_export_refuses_to_write_among_the_scans(swarm, exported):
-    result = swarm(exported, "export", "--output", exported.scans / "lab" / "out", exit_code=1)
-    assert "among the scans" in result.output
+@pytest.mark.parametrize("source", ["data/scans/lab", "data/photos", "photos", "."])
+def test_nothing_is_written_among_the_scans_wherever_they_lie(swarm, folder, tmp_path, source):
+    register_experiment(folder, tmp_path / source)
+    for command in (["export"], ["compare", "--by", "strain"]):
+        output = tmp_path / source / "samples.csv"
+        assert "among the scans" in swarm(folder, *command, "--output", output, exit_code=1).output

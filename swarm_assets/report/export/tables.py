@@ -53,20 +53,23 @@ def _queries(
         if "experiment" not in own:
             source, owner = f"{source} JOIN plates p USING (plate_id)", "p"
             chosen[1:1] = [f"p.{name}" for name in _ABOUT_THE_PLATE if table.name not in _LONG]
+        meanings = {c.name: c.comment for c in table.columns if c.name in own}
         if conditions and "plate_id" in own and table.name not in _LONG:
             taken = {*own, *_ABOUT_THE_PLATE}
             colony = "t.colony" if "colony" in own else "NULL::INTEGER"
             source += " LEFT JOIN conditions s ON s.plate_id = t.plate_id"
             source += f" AND s.colony IS NOT DISTINCT FROM {colony}"
-            names = {given(c.name): "sample_" * (c.name in taken) + c.name for c in conditions}
-            chosen[1:1] = [f"s.{identifier(a)} AS {identifier(b)}" for a, b in names.items()]
+            named = {"sample_" * (c.name in taken) + c.name: c for c in conditions}
+            chosen[1:1] = [
+                f"s.{identifier(given(c.name))} AS {identifier(name)}" for name, c in named.items()
+            ]
+            meanings |= {name: f"Condition: {c.label}." for name, c in named.items()}
         order = [f"t.{name}" for name in (*_ORDER, *_ORDER_WITHIN) if name in own] or ["t.rowid"]
         query = f"SELECT {', '.join(chosen)} FROM {source}"
         query += f" WHERE {owner}.experiment = {literal(experiment)}"
         if table is measured.PLATES or session.execute(f"{query} LIMIT 1").fetchall():
             queries[table.name] = f"{query} ORDER BY {', '.join(order)}"
-            dictionary += [(table.name, c.name, c.comment) for c in table.columns if c.name in own]
-    dictionary += [("plates", c.name, f"Condition: {c.label}.") for c in conditions]
+            dictionary += [(table.name, *entry) for entry in meanings.items()]
     values = ", ".join(f"({', '.join(map(literal, entry))})" for entry in dictionary)
     return queries | {"columns": f'FROM (VALUES {values}) AS t("table", "column", meaning)'}
 

@@ -1,1 +1,1 @@
-"""The report's figures, written straight as SVG: Matplotlib would double a small run's time."""
+"""The report's figures, each drawn with Matplotlib only if its data has changed."""
