@@ -82,10 +82,10 @@ def locate(cache: Cache, model: PlateModel, search: Search) -> Failure | None:
     frames, keys = [], []
     try:
         with _reading(scan), open_picture(scan.path) as picture:
-            for frame, rgb in picture.frames():
-                plates = [finder.locate(cut_plate(rgb, dish)) for dish in added]
-                plates = plates or finder.find_plates(rgb)
-                del rgb
+            for frame, pyramid in picture.pyramids():
+                plates = [finder.locate(cut_plate(pyramid.level(), dish)) for dish in added]
+                plates = plates or finder.find_plates(pyramid)
+                del pyramid
                 frames.append([Found(plate.dish, plate.inoculum) for plate in plates])
                 keys += [_write_view(cache, model, scan, frame, plate) for plate in plates]
         located = Located(frames, picture.tag, None, picture.interval_hours)

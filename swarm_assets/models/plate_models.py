@@ -9,6 +9,7 @@ from swarm_assets.arrays import ByteArray
 from swarm_assets.models import growth_net, plate_net
 from swarm_assets.plates import flatten
 from swarm_assets.plates.plate import Plate
+from swarm_assets.plates.pyramid import Pyramid
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
 
 GROWTH_NET = "growth_net"
@@ -25,7 +26,7 @@ Networks = tuple[tuple[str, Path], ...]
 
 
 class LoadedModel(Protocol):
-    def find_plates(self, rgb: ByteArray) -> list[Plate]:
+    def find_plates(self, rgb: ByteArray | Pyramid) -> list[Plate]:
         """Every plate in a picture, in reading order."""
 
     def locate(self, plate: Plate) -> Plate:
@@ -40,8 +41,8 @@ class _PolarModel:
 
     segmenter: Segmenter
 
-    def find_plates(self, rgb: ByteArray) -> list[Plate]:
-        return flatten.find_plates(rgb)
+    def find_plates(self, rgb: ByteArray | Pyramid) -> list[Plate]:
+        return flatten.find_plates(Pyramid.of(rgb).level())
 
     def locate(self, plate: Plate) -> Plate:
         return plate

@@ -17,14 +17,11 @@ def find_plates(rgb: ByteArray) -> list[Plate]:
 def cut_plate(rgb: ByteArray, dish: Dish, inoculum: Inoculum | None = None) -> Plate:
     """The plate in a known dish. Its inoculum is looked for unless one is given."""
     colour = square_about(rgb, dish.centre_px, dish.px_per_view_pixel, VIEW_SIZE, dish.slant)
-    plate = Plate(
-        dish=dish,
-        inoculum=inoculum or Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0),
-        grey=to_grey(colour),
-        colour=colour,
-        scan_width_px=rgb.shape[1],
-        scan_height_px=rgb.shape[0],
-    )
-    if inoculum is not None:
-        return plate
-    return replace(plate, inoculum=find_inoculum(plate.grey, plate.agar, dish))
+    plate = plate_from_view(colour, dish, (rgb.shape[1], rgb.shape[0]))
+    return replace(plate, inoculum=inoculum or find_inoculum(plate.grey, plate.agar, dish))
+
+
+def plate_from_view(colour: ByteArray, dish: Dish, scan_size_px: tuple[int, int]) -> Plate:
+    """About the middle of its agar, for want of an inoculum."""
+    middle = Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0)
+    return Plate(dish, middle, to_grey(colour), colour, *scan_size_px)

@@ -1,6 +1,6 @@
 """From a plate's growth map to its colonies, and the reasons to doubt them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntFlag, auto
 
 import cv2
@@ -8,8 +8,9 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.decode import filled
+from swarm_assets.plates.outline import outlines
 from swarm_assets.plates.plate import Plate
-from swarm_assets.plates.territories import piece_at
+from swarm_assets.plates.territories import box_about, piece_at
 
 NO_LINE = "colonies meet with no visible line between them"
 MOST_COLONIES = 36
@@ -59,16 +60,35 @@ class Patches:
 
 def find_patches(plate: Plate, growth: ByteArray, expected: int | None = None) -> Patches:
     """With an `expected` number of colonies, the largest so many are kept."""
-    labels, cores = _pieces(plate, growth)
+    grown = (growth[..., 0] > 127) & plate.agar
+    if not grown.any():
+        return Patches([])
+    box = box_about(grown, margin=1)
+    found = _patches(grown[box], growth[box], plate.grey[box], expected)
+
+    corner = np.array([box[1].start, box[0].start])
+
+    def in_view(patch: Patch) -> Patch:
+        mask = np.zeros_like(grown)
+        mask[box] = patch.mask
+        return Patch(mask, None if patch.core is None else patch.core + corner)
+
+    return replace(found, patches=[*map(in_view, found.patches)])
+
+
+def _patches(grown: BoolArray, growth: ByteArray, grey: ByteArray, expected: int | None) -> Patches:
+    labels, cores = _pieces(grown, growth)
+    sizes = _sizes(labels)
     flags: list[str] = []
-    cored = np.bincount([labels[round(y), round(x)] for x, y in cores], minlength=labels.max() + 1)
+    cored = np.bincount([labels[round(y), round(x)] for x, y in cores], minlength=len(sizes))
     if expected != 1:
         for label in np.flatnonzero(cored[1:] > 1)[:MOST_COLONIES] + 1:
-            flags += _split(plate, growth, labels, label, cores)
+            flags += _split(grey, growth, labels, label, cores)
     owners = [int(labels[round(y), round(x)]) for x, y in cores]
-    _attach_strays(labels, set(owners))
+    if np.count_nonzero(sizes) > 1:
+        _attach_strays(labels, set(owners))
 
-    sizes = np.bincount(labels[labels > 0], minlength=2)
+    sizes = _sizes(labels)
     order = [label for label in np.argsort(-sizes[1:], kind="stable") + 1 if sizes[label]]
     least = min(_SPECK_PIXELS, _SPECK_SHARE * sizes[1:].max())
     count = int(np.count_nonzero(sizes[order] >= least))
@@ -83,30 +103,40 @@ def find_patches(plate: Plate, growth: ByteArray, expected: int | None = None) -
     )
 
 
-def _pieces(plate: Plate, growth: ByteArray) -> tuple[Array, FloatArray]:
+def _sizes(labels: Array) -> Array:
+    """The pixels of each label, but none of label 0."""
+    count = max(int(labels.max()), 1) + 1
+    sizes = cv2.calcHist([labels], [0], None, [count], [0, count]).ravel().astype(int)
+    sizes[0] = 0
+    return sizes
+
+
+def _pieces(grown: BoolArray, growth: ByteArray) -> tuple[Array, FloatArray]:
     """The connected pieces of growth that are sure enough, and their cores, largest first."""
-    grown = (growth[..., 0] > 127) & plate.agar
-    grown = filled(grown, growth[..., 0], _LEAST_IN_A_HOLE)
+    probability = np.ascontiguousarray(growth[..., 0])
+    grown = filled(grown, probability, _LEAST_IN_A_HOLE)
     labels: Array
-    count, labels = cv2.connectedComponents(grown.view(np.uint8))
-    inside: Array = labels[grown]
-    sizes = np.bincount(inside, minlength=count)
-    sure: Array = np.bincount(inside, growth[..., 0][grown], count) > _LEAST_SURE * 255 * sizes
-    labels[grown] = inside * (sure & (sizes >= _FEWEST_PIXELS))[inside]
-    cored = (shows(growth, Sign.CORE) & (labels > 0)).view(np.uint8)
-    outlines, _ = cv2.findContours(cored, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    cores = [each[:, 0].mean(axis=0) for each in sorted(outlines, key=cv2.contourArea)[::-1]]
+    count, labels = cv2.connectedComponents(grown.view(np.uint8), ltype=cv2.CV_16U)
+    counts = cv2.calcHist(
+        [labels, probability.astype(np.uint16)], [0, 1], None, [count, 256], [0, count, 0, 256]
+    )
+    sizes = counts.sum(axis=1)
+    is_sure = (counts @ np.arange(256) > _LEAST_SURE * 255 * sizes) & (sizes >= _FEWEST_PIXELS)
+    if not is_sure[1:].all():
+        labels *= is_sure.take(labels)
+    cored = outlines(shows(growth, Sign.CORE) & (labels > 0))
+    cores = [each.mean(axis=0, dtype=float) for each in sorted(cored, key=cv2.contourArea)[::-1]]
     return labels, np.reshape(cores, (-1, 2))
 
 
 def _split(
-    plate: Plate, growth: ByteArray, labels: Array, label: int, cores: FloatArray
+    grey: ByteArray, growth: ByteArray, labels: Array, label: int, cores: FloatArray
 ) -> list[str]:
     """Give each core of one piece its own label, where a seam or a waist parts it from the rest."""
     from skimage.segmentation import watershed
 
-    left, top, width, height = cv2.boundingRect((labels == label).view(np.uint8))
-    box = np.s_[top : top + height, left : left + width]
+    box = box_about(labels == label)
+    top, left = box[0].start, box[1].start
     piece, seam = labels[box] == label, shows(growth[box], Sign.SEAM)
     own = [
         (round(y) - top, round(x) - left) for x, y in cores if labels[round(y), round(x)] == label
@@ -134,7 +164,7 @@ def _split(
         # A terrace's edge can pass for a seam, and a stain on it for a core.
         if not (all if terraced[part].mean() > 0.5 else any)(signs):
             parts[part] = neighbour
-        elif not _is_line(plate.grey[box], border, piece):
+        elif not _is_line(grey[box], border, piece):
             flags.append(NO_LINE)
     labels[box][parts > 1] = labels.max() - 1 + parts[parts > 1]
     return flags
@@ -153,11 +183,9 @@ def _is_line(grey: ByteArray, border: BoolArray, piece: BoolArray) -> bool:
 
 def _attach_strays(labels: Array, cored: set[int]) -> None:
     """A piece with no core that lies close to a much larger one is a flare or a tendril of it."""
-    if labels.max() < 2:
-        return
-    sizes = np.bincount(labels[labels > 0])
+    sizes = _sizes(labels)
     strays = [label for label in np.flatnonzero(sizes[1:]) + 1 if label not in cored]
-    if not strays or np.count_nonzero(sizes[1:]) == 1:
+    if not strays:
         return
     reach = cv2.dilate((labels > 0).view(np.uint8), np.ones((_STRAY_GAP,) * 2, np.uint8))
     groups = cv2.connectedComponents(reach)[1]

@@ -132,9 +132,10 @@ class Dish:
         if self.is_round:
             return across_px**2 + down_px**2 <= self.agar_radius_px**2
         corner = self._corner(self.agar_aspect)
+        across, down = (np.float32(each / self.agar_radius_px) for each in (across_px, down_px))
         beyond = [
-            np.maximum(np.abs(x * across_px + y * down_px) / self.agar_radius_px - half + corner, 0)
-            for (x, y), half in zip(self.axes, (1, self.agar_aspect), strict=True)
+            np.maximum(np.abs(x * across + y * down) - (half - corner), 0)
+            for (x, y), half in zip(self.axes.tolist(), (1, self.agar_aspect), strict=True)
         ]
         return beyond[0] ** 2 + beyond[1] ** 2 <= corner**2
 

@@ -22,6 +22,22 @@ def labelled(masks: Sequence[BoolArray]) -> Array:
     return labels
 
 
+def nearest_labels(labels: Array) -> Array:
+    """Each 0 replaced by the label that is nearest to it."""
+    _, nearest = cv2.distanceTransformWithLabels(
+        (labels == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    return labels[labels > 0][nearest.astype(np.intp) - 1]
+
+
+def box_about(mask: BoolArray, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns that hold a mask."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return np.s_[
+        max(top - margin, 0) : top + height + margin, max(left - margin, 0) : left + width + margin
+    ]
+
+
 def share_out(
     growth: BoolArray, cores: Sequence[BoolArray], *, with_strays: bool = True
 ) -> list[BoolArray]:
@@ -34,11 +50,9 @@ def share_out(
     labels = labelled(cores)
     if not labels.any():
         return [np.zeros_like(growth) for _ in cores]
-    apart, nearest = cv2.distanceTransformWithLabels(
-        (labels == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
-    )
+    apart = cv2.distanceTransform((labels == 0).view(np.uint8), cv2.DIST_L2, 5)
     reached = watershed(apart, labels * growth, mask=growth, connectivity=2)
-    strays = labels[labels > 0][nearest.astype(np.intp) - 1] if with_strays else 0
+    strays = nearest_labels(labels) if with_strays else 0
     owners = np.where(reached > 0, reached, strays)
     return [growth & (owners == label) for label in range(1, len(cores) + 1)]
 
@@ -57,14 +71,21 @@ def with_contacts(colonies: Iterable[Colony]) -> tuple[Colony, ...]:
 
 
 def middle(dish: Dish, mask: BoolArray) -> Inoculum:
-    """For a colony that shows no spot: the centre of its body, which tendrils do not pull aside."""
-    padded = np.pad(mask, 1).astype(np.uint8)
-    depth = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[1:-1, 1:-1]
-    point = np.argwhere(depth >= 0.8 * depth.max()).mean(axis=0)[::-1]
-    if not mask[round(point[1]), round(point[0])]:
-        point = np.array(cv2.minMaxLoc(depth)[3], float)
-    x_px, y_px = dish.to_scan(point).tolist()
+    """For a colony that shows no spot."""
+    x_px, y_px = dish.to_scan(middle_of(mask)).tolist()
     return Inoculum(x_px, y_px, 0.0)
+
+
+def middle_of(mask: BoolArray) -> FloatArray:
+    """The (x, y) centre of a colony's body, which tendrils do not pull aside."""
+    rows, columns = box_about(mask)
+    padded = np.pad(mask[rows, columns], 1).view(np.uint8)
+    depth = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    body = cv2.moments((depth >= 0.8 * depth.max()).view(np.uint8), binaryImage=True)
+    point = np.array([body["m10"], body["m01"]]) / body["m00"]
+    if not padded[round(point[1]), round(point[0])]:
+        point = np.array(cv2.minMaxLoc(depth)[3], float)
+    return point + np.array([columns.start, rows.start]) - 1
 
 
 def pixel_at(dish: Dish, point_px: FloatArray | Inoculum) -> tuple[int, int]:

@@ -7,19 +7,21 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.outline import outlines
+from swarm_assets.plates.territories import box_about
 
 # A tip sticks out by this share of the colony's reach, and of its own width.
 TIP_OF_REACH = 0.04
 TIP_OF_WIDTH = 0.5
 # Unless one sticks out by this share of the reach, and by its width, the edge is only ragged.
 TENDRIL_OF_REACH = 0.3
+# A stubby tendril on a disc leaves a bay of 0.2 of the radius beside it.
+_SHALLOWEST_BAY = 0.12
 _LEAST_PIXELS = 3
 
 
 def count_tips(mask: BoolArray) -> int:
     """Of the piece of a mask that holds its deepest point."""
-    left, top, width, height = cv2.boundingRect(mask.astype(np.uint8))
-    mask = np.pad(mask[top : top + height, left : left + width], 1)
+    mask = np.pad(mask[box_about(mask)], 1)
     if not _has_deep_bay(mask):
         return 0
     from skimage.graph import MCP_Geometric
@@ -40,14 +42,14 @@ def count_tips(mask: BoolArray) -> int:
 
 
 def _has_deep_bay(mask: BoolArray) -> bool:
-    """A quick test that spares round colonies the search."""
+    """A quick test that spares round and fringed colonies the search."""
     if not mask.any():
         return False
     hull = np.zeros(mask.shape, np.uint8)
     edges = np.concatenate(outlines(mask)).astype(np.int32)
     cv2.fillConvexPoly(hull, cv2.convexHull(edges), 1)
     depth = cv2.distanceTransform(hull, cv2.DIST_L2, 3)
-    return bool(depth[edges[:, 1], edges[:, 0]].max() > TIP_OF_REACH * depth.max() + 2)
+    return bool(depth[edges[:, 1], edges[:, 0]].max() > _SHALLOWEST_BAY * depth.max() + 2)
 
 
 def _ends(edge: Array, way: FloatArray, least: float) -> Iterator[tuple[FloatArray, FloatArray]]:

@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray
+from swarm_assets.plates.outline import outlines
 from swarm_assets.plates.plate import Dish
 from swarm_assets.plates.square import Square
+from swarm_assets.plates.territories import nearest_labels
 from swarm_assets.plates.vessel_shapes import fit_vessel
 
 _LEAST_AREA_SHARE = 0.003
@@ -29,11 +31,9 @@ def fit_vessels(
     ]
     if not kept:
         return []
-    is_kept = np.isin(labels, kept)
-    _, nearest = cv2.distanceTransformWithLabels(
-        (~is_kept).astype(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+    owners = (
+        nearest_labels(labels * np.isin(labels, kept)) if kept[1:] else np.full_like(labels, *kept)
     )
-    owners = labels[is_kept][nearest.astype(np.intp) - 1]
     inner = cv2.erode(seen.astype(np.uint8), np.ones((3, 3)), borderValue=(0,)) > 0
     dishes: list[Dish] = []
     for label in kept:
@@ -41,9 +41,8 @@ def fit_vessels(
             square.to_scan(_edge_points(share, (owners == label), inner), len(vessel))
             for share in (vessel, np.minimum(agar, vessel))
         )
-        hull_px = square.to_scan(
-            cv2.convexHull(cv2.findNonZero((labels == label).astype(np.uint8)))[:, 0], len(vessel)
-        )
+        hull = cv2.convexHull(np.concatenate(outlines(labels == label)))[:, 0]
+        hull_px = square.to_scan(hull, len(vessel))
         dish = fit_vessel(wall_px, agar_px, hull_px, square.side_px / len(vessel))
         if dish and not any(holds(other, dish.centre_px) for other in dishes):
             dishes.append(dish)
@@ -52,9 +51,8 @@ def fit_vessels(
 
 def _parted(pools: Array) -> Array:
     """Without holes, and with a gap cut where round pools have run together at a narrow neck."""
-    outlines, _ = cv2.findContours(pools, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     parted = np.zeros_like(pools)
-    for outline in outlines:
+    for outline in cv2.findContours(pools, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         pool: Array = cv2.drawContours(np.zeros_like(pools), [outline], 0, (1,), cv2.FILLED)
         depth = cv2.distanceTransform(pool, cv2.DIST_L2, 3)
         hearts = (depth > 0.7 * depth.max()).astype(np.uint8)
@@ -74,12 +72,8 @@ def holds(dish: Dish, point_px: FloatArray) -> bool:
 
 def _edge_points(share: FloatArray, own: BoolArray, inner: BoolArray) -> FloatArray:
     """Where a vessel's outline crosses a half, between pixels; not along the picture's edge."""
-    outlines, _ = cv2.findContours(
-        ((share > 0.5) & own).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
-    )
-    on_outline = np.zeros(share.shape, np.uint8)
-    cv2.drawContours(on_outline, [max(outlines, key=cv2.contourArea)], 0, (1,))
-    rows, columns = np.nonzero((on_outline > 0) & inner)
+    columns, rows = max(outlines((share > 0.5) & own), key=cv2.contourArea).astype(int).T
+    rows, columns = rows[inner[rows, columns]], columns[inner[rows, columns]]
     points = []
     for down, across in ((0, 1), (0, -1), (1, 0), (-1, 0)):
         here, beyond = share[rows, columns], share[rows + down, columns + across]

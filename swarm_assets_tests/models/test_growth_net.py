@@ -15,7 +15,7 @@ from swarm_assets.models.growth_net.predict import load_model
 from swarm_assets.models.runtime import open_session
 from swarm_assets.plates.dish import CUT_OFF
 from swarm_assets.plates.doubt import ONLY_A_SPECK
-from swarm_assets.plates.read import read_scan
+from swarm_assets.plates.read import open_picture, read_scan
 from swarm_assets.plates.segmentation import NOT_A_SWARM
 from swarm_assets.plates.simulate import Growth, Look, draw_plate, draw_scene
 from swarm_assets.plates.tips import count_tips
@@ -186,6 +186,41 @@ def test_tendrils_have_their_area_and_their_tips(measured):
             (area_px(plate, found.colony) / true.sum(), count_tips(found.colony) / count_tips(true))
         )
     assert np.median(np.abs(np.array(errors) - 1), axis=0) == pytest.approx([0, 0], abs=0.08)
+
+
+@pytest.mark.parametrize(("width_mm", "lighter"), [(0.3, -60), (0.5, 60), (1.0, -60)])
+def test_thin_tendrils_in_a_phone_picture_have_their_area(tmp_path, width_mm, lighter):
+    scan = draw_plate(Growth(edges_cm=(), spot_radius_cm=0), Look(dpi=100))
+    zoom = 3000 / len(scan.image)
+    image = cv2.resize(scan.image // 4 * 3, (3000, 3000), interpolation=cv2.INTER_CUBIC)
+    px_per_mm, rng = zoom * scan.truth.px_per_cm / 10, np.random.default_rng(0)
+    headings = np.arange(18)[:, None] * np.pi / 9 + rng.normal(0, 0.05, (18, 32)).cumsum(axis=1)
+    paths_px = 1500 + px_per_mm * np.dstack([np.cos(headings), np.sin(headings)]).cumsum(axis=1)
+    true = cv2.circle(np.zeros((3000, 3000), np.uint8), (1500, 1500), round(4 * px_per_mm), 1, -1)
+    cv2.polylines(true, [*paths_px.astype(np.int32)], False, 1, round(width_mm * px_per_mm))
+    cv2.add(image, (lighter,) * 3, image, true)
+    cv2.imwrite(tmp_path / "a.jpg", cv2.copyMakeBorder(image, 0, 0, 400, 600, cv2.BORDER_REPLICATE))
+
+    model = load_model()
+    with open_picture(tmp_path / "a.jpg") as picture:
+        (plate,) = model.find_plates(next(picture.pyramids())[1])
+    assert area_px(plate, model.segment(plate).colony) == pytest.approx(true.sum(), rel=0.02)
+
+
+def test_a_small_dish_beside_one_that_spans_half_the_picture_is_found(measured):
+    large = draw_plate(look=Look(dpi=150)).image
+    small = cv2.resize(large, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    small = cv2.copyMakeBorder(small, 0, len(large) - len(small), 0, 0, cv2.BORDER_REPLICATE)
+    radii_px = sorted(
+        plate.dish.outer_radius_px for plate, _ in measured(np.hstack([large, small]))
+    )
+    assert radii_px == pytest.approx([133, 266], rel=0.02)
+
+
+def test_a_round_colony_that_spans_half_a_close_up_is_not_a_dish(measured, shared_data):
+    picture = shared_data / "plates/many_labs/pictures/yeast_li/awri500um_s12.jpg"
+    ((plate, found),) = measured(read_scan(picture))
+    assert (plate.dish.vessel, found.colony.any()) == ("none", True)
 
 
 @pytest.mark.parametrize("name", ["lawn.jpg", "last_terrace_to_wall.png"])

@@ -138,6 +138,30 @@ def test_pictures_are_turned_as_a_viewer_turns_them(tmp_path, suffix, orientatio
     assert np.abs(read_scan(tmp_path / f"a.{suffix}").astype(int) - expected).mean() < 3
 
 
+def large_jpeg(path, orientation=1):
+    image = Image.fromarray(RGB).resize((1500, 1400))
+    image.getexif()[274] = orientation
+    image.save(path, exif=image.getexif().tobytes())
+    return np.asarray(ImageOps.exif_transpose(image))
+
+
+@pytest.mark.parametrize("orientation", [1, 2, 6, 7])
+def test_a_large_jpeg_is_the_same_picture_at_half_its_size(tmp_path, orientation):
+    expected = large_jpeg(tmp_path / "a.jpg", orientation)
+    with open_picture(tmp_path / "a.jpg") as picture:
+        ((_, pyramid),) = picture.pyramids()
+        assert (pyramid.size_px, [*pyramid.decoders]) == (expected.shape[1::-1], [0, 1])
+        assert np.abs(pyramid.level(1).astype(int) - expected[::2, ::2]).mean() < 2
+        assert (pyramid.level(0) == read_scan(tmp_path / "a.jpg")).all()
+
+
+def test_a_truncated_jpeg_is_refused_at_half_its_size_too(tmp_path):
+    large_jpeg(path := tmp_path / "a.jpg")
+    path.write_bytes(path.read_bytes()[:-2000])
+    with open_picture(path) as picture, pytest.raises(UnreadableError, match="ends early"):
+        next(picture.pyramids())[1].level(1)
+
+
 def in_imagej(per_unit, unit):
     return as_stack("YX", GREY, {"unit": unit}, imagej=True, resolution=(per_unit, per_unit))
 

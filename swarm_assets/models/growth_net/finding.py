@@ -1,12 +1,15 @@
-"""The vessels of a picture: a glance at all of it, and then a closer look at each."""
+"""The vessels of a picture: a first guess from all of it, and then a closer look at each."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
+from swarm_assets.arrays import FloatArray
 from swarm_assets.models.growth_net.sight import Sight
+from swarm_assets.plates.circles import find_circles
 from swarm_assets.plates.plate import VIEW_SIZE, Dish
+from swarm_assets.plates.resample import bin_pixels, to_grey
 from swarm_assets.plates.square import Square
 from swarm_assets.plates.vessels import holds
 
@@ -14,6 +17,10 @@ from swarm_assets.plates.vessels import holds
 _FILLS = 0.86
 _ROUGH_MARGIN = 1.02
 _SAME_SIZE = 0.1
+# Beside the largest vessel, what is under this share of its width is a cap or a coin.
+_BYSTANDER = 0.35
+# A little less than a 55 mm dish beside one of 90 mm.
+_SMALL_DISH = 0.55
 _WELL_COUNTS = (6, 12, 24)
 
 
@@ -21,14 +28,27 @@ def find_vessels(
     scene: Sight, look: Callable[[Square], Sight], size_px: tuple[int, ...]
 ) -> dict[Dish, Sight]:
     """Each vessel that a closer look bears out, with that look. `size_px` is (width, height)."""
-    rough = _without_bystanders(scene.vessels(scene.glance), size_px)
-    found = []
-    for guess in rough:
+
+    def look_closer(guess: Dish) -> Sight:
         side_px = _ROUGH_MARGIN * VIEW_SIZE * guess.px_per_view_pixel
         is_slanted = guess.is_round and guess.aspect < 0.9
         fills = side_px > _FILLS * scene.square.side_px and not is_slanted
-        sight = scene if fills else look(Square.about(guess, side_px))
-        closer = next((d for d in sight.vessels(sight.close) if holds(d, guess.centre_px)), None)
+        return scene if fills else look(Square.about(guess, side_px))
+
+    if circle := _lone_circle(scene):
+        sight = look_closer(circle)
+        if _bears_out(sight.vessels, circle) and (
+            sight is scene
+            or _is_partly_grown(sight)
+            or _bears_out(scene.rough_vessels, sight.vessels[0])
+        ):
+            return {sight.vessels[0]: sight}
+
+    rough = _without_bystanders(scene.rough_vessels, size_px)
+    found = []
+    for guess in rough:
+        sight = look_closer(guess)
+        closer = next((dish for dish in sight.vessels if holds(dish, guess.centre_px)), None)
         if len(rough) > 1 and not (closer and _agree(guess, closer)):
             # Close up, a dish can run into its neighbours.
             closer = guess
@@ -42,8 +62,41 @@ def find_vessels(
 
 def is_bare_disc(dish: Dish, size_px: tuple[int, ...]) -> bool:
     """With no wall, and not filling its picture: a smooth colony close up looks the same."""
-    has_wall = dish.agar_radius_px < 0.98 * dish.outer_radius_px
-    return dish.is_round and not has_wall and 2 * dish.outer_radius_px < 0.8 * min(size_px)
+    return dish.is_round and not _has_wall(dish) and 2 * dish.outer_radius_px < 0.8 * min(size_px)
+
+
+def _has_wall(dish: Dish) -> bool:
+    return dish.agar_radius_px < 0.98 * dish.outer_radius_px
+
+
+def _bears_out(dishes: list[Dish], guess: Dish) -> bool:
+    return len(dishes) == 1 and _agree(guess, dishes[0]) and _has_wall(dishes[0])
+
+
+def _is_partly_grown(sight: Sight) -> bool:
+    """Seen close up and alone, a round colony can pass for a dish that is bare or overgrown."""
+    grown, agar = (np.mean(sight.close[name] > 0.5) for name in ("growth", "agar"))
+    return bool(0.001 * agar < grown < 0.75 * agar)
+
+
+def _lone_circle(scene: Sight) -> Dish | None:
+    """A circle that leaves no room for a second dish. It saves the network a glance."""
+    grey = to_grey(bin_pixels(scene.rgb, 2))
+    found: list[FloatArray] = []
+
+    def is_wanted(circle: FloatArray) -> bool:
+        if not found:
+            room = np.abs(circle[:2] - len(grey) / 2).max() + len(grey) / 2 - circle[2]
+            return bool(room < _SMALL_DISH * 2 * circle[2])
+        return bool(np.hypot(*(circle - found[0])[:2]) > found[0][2])
+
+    for circle in find_circles(grey, _BYSTANDER * len(grey) / 4, is_wanted):
+        found.append(circle)
+    if len(found) != 1:
+        return None
+    x_px, y_px = scene.square.to_scan(found[0][:2], len(grey)).tolist()
+    radius_px = float(found[0][2]) * scene.square.side_px / len(grey)
+    return Dish(x_px, y_px, radius_px, x_px, y_px, radius_px)
 
 
 def _agree(guess: Dish, closer: Dish) -> bool:
@@ -65,7 +118,7 @@ def _without_bystanders(dishes: list[Dish], size_px: tuple[int, ...]) -> list[Di
     return dishes[:1] + [
         dish
         for dish in dishes[1:]
-        if dish.outer_radius_px > 0.35 * dishes[0].outer_radius_px and is_mostly_seen(dish)
+        if dish.outer_radius_px > _BYSTANDER * dishes[0].outer_radius_px and is_mostly_seen(dish)
     ]
 
 

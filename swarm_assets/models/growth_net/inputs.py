@@ -30,8 +30,7 @@ def levels(rgb: ByteArray, seen: BoolArray) -> FloatArray:
 def standardised(rgb: ByteArray, seen: BoolArray, table: FloatArray | None = None) -> FloatArray:
     """(row, column, RGB), and 0 where the square lies beyond the picture."""
     image = cv2.LUT(rgb, (levels(rgb, seen) if table is None else table)[:, None])
-    image[~seen] = 0
-    return np.asarray(image, np.float32)
+    return np.asarray(cv2.copyTo(image, seen.view(np.uint8)), np.float32)
 
 
 def as_batch(image: FloatArray, size: int) -> FloatArray:

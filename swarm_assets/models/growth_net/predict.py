@@ -1,31 +1,35 @@
 """Measuring with growth_net: vessels, growth, colonies, and then rings where there are any."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import tee
 from pathlib import Path
 
 import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from swarm_assets.arrays import ByteArray
+from swarm_assets.arrays import ByteArray, FloatArray
 from swarm_assets.models import plate_net
 from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX
 from swarm_assets.models.growth_net.doubt import doubts_about
 from swarm_assets.models.growth_net.finding import find_vessels, is_bare_disc
 from swarm_assets.models.growth_net.inputs import SIZE
-from swarm_assets.models.growth_net.rings import with_rings
+from swarm_assets.models.growth_net.rings import PolarSight
 from swarm_assets.models.growth_net.sight import Sight
 from swarm_assets.models.runtime import open_session
 from swarm_assets.plates.dish import flagged_if_cut_off
-from swarm_assets.plates.flatten import cut_plate
+from swarm_assets.plates.edges import snapped
+from swarm_assets.plates.flatten import plate_from_view
 from swarm_assets.plates.growth_colonies import Patch, Sign, find_patches, shows
 from swarm_assets.plates.inoculum import spot_about
 from swarm_assets.plates.numbering import numbered, reading_order
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate
+from swarm_assets.plates.pyramid import Pyramid
 from swarm_assets.plates.segmentation import Colony, Segmentation
 from swarm_assets.plates.square import Square
-from swarm_assets.plates.territories import middle, with_contacts
+from swarm_assets.plates.territories import middle_of, with_contacts
 from swarm_assets.plates.vessel_shapes import WALL_UNSURE
 
 DISC_FOR_COLONY = "an even disc with no wall is taken for a colony"
@@ -38,25 +42,23 @@ class GrowthModel:
     def __init__(self, network: Path, encoder: Path, rings: Path) -> None:
         self._paths = network, encoder, rings
 
-    def find_plates(self, rgb: ByteArray) -> list[Plate]:
+    def find_plates(self, rgb: ByteArray | Pyramid) -> list[Plate]:
         """Every plate in a picture, in reading order. With no vessel, the picture is the plate."""
-        height_px, width_px = rgb.shape[:2]
-        if min(height_px, width_px) < _SMALLEST_PICTURE_PX:
+        picture = Pyramid.of(rgb)
+        if min(picture.size_px) < _SMALLEST_PICTURE_PX:
             return []
-        whole = Dish.whole_picture(width_px, height_px)
-        look = partial(Sight.of, *self._sessions, rgb)
-        scene = look(Square.about(whole, max(width_px, height_px)))
-        sights = find_vessels(scene, look, (width_px, height_px))
-        plates = [_plate(rgb, d, sights[d].growth_map(d)) for d in reading_order([*sights])]
+        whole = Dish.whole_picture(*picture.size_px)
+        look = partial(Sight.of, *self._sessions, picture)
+        scene = look(Square.about(whole, max(picture.size_px)))
+        sights = find_vessels(scene, look, picture.size_px)
+        plates = [_plate(picture, dish, sights[dish]) for dish in reading_order([*sights])]
         if not plates:
-            return [*filter(_has_growth, [_plate(rgb, whole, scene.growth_map(whole))])]
-        if len(plates) > 1 or not is_bare_disc(plates[0].dish, (width_px, height_px)):
+            return [*filter(_has_growth, [_plate(picture, whole, scene)])]
+        if len(plates) > 1 or not is_bare_disc(plates[0].dish, picture.size_px):
             return plates
         if _has_growth(plates[0]):
             return [replace(plates[0], dish=replace(plates[0].dish, flags=(WALL_UNSURE,)))]
-        return [
-            _plate(rgb, replace(whole, flags=(DISC_FOR_COLONY,)), scene.growth_map(whole, "vessel"))
-        ]
+        return [_plate(picture, replace(whole, flags=(DISC_FOR_COLONY,)), scene)]
 
     def locate(self, plate: Plate) -> Plate:
         """A plate that was cut by hand, with its growth map and the centre of its colony."""
@@ -77,9 +79,11 @@ class GrowthModel:
             alone = len(patches) == 1
             colony = Colony(1, plate.inoculum if alone else _centre(plate, patch), patch.mask)
             if is_ringed:
-                refinable = growth if alone and plate.dish.is_round else None
-                colony, ring_flags, refined = with_rings(self._rings, plate, colony, refinable)
-                flags, growth = flags + ring_flags, growth if refined is None else refined
+                polar = PolarSight(self._rings, plate, colony)
+                if alone and plate.dish.is_round and polar.is_familiar:
+                    colony, growth = polar.refined(colony, growth)
+                colony, ring_flags = polar.with_rings(colony)
+                flags += ring_flags
             colonies.append(colony)
         if len(colonies) == 1:
             whole = Segmentation(colonies[0].mask, colonies[0].boundaries_px)
@@ -96,7 +100,7 @@ class GrowthModel:
             cv2.resize(plate.colour, (SIZE, SIZE), interpolation=cv2.INTER_AREA), np.uint8
         )
         seen = square.seen(SIZE, plate.scan_width_px, plate.scan_height_px)
-        return Sight(*self._sessions, square, rgb, seen).growth_map(plate.dish)
+        return _growth_map(plate, Sight(*self._sessions, square, rgb, seen))
 
     @cached_property
     def _sessions(self) -> tuple[InferenceSession, InferenceSession]:
@@ -116,10 +120,17 @@ def load_model(
     )
 
 
-def _plate(rgb: ByteArray, dish: Dish, growth: ByteArray) -> Plate:
-    dish = flagged_if_cut_off(dish, rgb.shape[1], rgb.shape[0])
-    plate = cut_plate(rgb, dish, Inoculum(dish.agar_x_px, dish.agar_y_px, 0.0))
-    return _centred(replace(plate, growth=growth))
+def _plate(picture: Pyramid, dish: Dish, sight: Sight) -> Plate:
+    dish = flagged_if_cut_off(dish, *picture.size_px)
+    colour = picture.square(dish.centre_px, dish.px_per_view_pixel, VIEW_SIZE, dish.slant)
+    plate = plate_from_view(colour, dish, picture.size_px)
+    return _centred(replace(plate, growth=_growth_map(plate, sight)))
+
+
+def _growth_map(plate: Plate, sight: Sight) -> ByteArray:
+    source = "vessel" if DISC_FOR_COLONY in plate.dish.flags else "growth"
+    probability, signs = sight.growth_in_view(plate.dish, source)
+    return np.asarray(cv2.merge([snapped(probability, plate.grey), signs]))
 
 
 def _has_growth(plate: Plate) -> bool:
@@ -138,12 +149,14 @@ def _centred(plate: Plate) -> Plate:
 def _centre(plate: Plate, patch: Patch) -> Inoculum:
     """The inoculum spot if one shows, or else the colony's core, or else its middle."""
     largest = 1.25 * np.sqrt(np.count_nonzero(patch.mask) / np.pi)
-    if patch.core is not None and (spot := spot_about(plate, patch.core, largest)):
+
+    def places() -> Iterator[FloatArray]:
+        if patch.core is not None:
+            yield patch.core
+        yield middle_of(patch.mask)
+
+    tried, spared = tee(places())
+    if spot := spot_about(plate, tried, largest):
         return spot
-    centre = middle(plate.dish, patch.mask)
-    if spot := spot_about(plate, plate.dish.to_view(np.array([centre.x_px, centre.y_px])), largest):
-        return spot
-    if patch.core is None:
-        return centre
-    x_px, y_px = plate.dish.to_scan(patch.core).tolist()
+    x_px, y_px = plate.dish.to_scan(next(spared)).tolist()
     return Inoculum(x_px, y_px, 0.0)

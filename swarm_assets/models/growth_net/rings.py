@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
+from swarm_assets.arrays import Array, ByteArray
 from swarm_assets.models.plate_net.predict import (
     BOUNDARY_UNSURE,
     LEAST_GROWTH,
@@ -21,31 +21,32 @@ from swarm_assets.plates.segmentation import Colony
 _MOST_APART = 0.35
 
 
-def with_rings(
-    network: InferenceSession, plate: Plate, colony: Colony, growth: ByteArray | None = None
-) -> tuple[Colony, list[str], ByteArray | None]:
-    """The colony with its boundaries, and any reason to doubt them.
+class PolarSight:
+    """What plate_net makes of a plate unrolled about one colony."""
 
-    Given the `growth` map of a dish's only colony, the outline is refined too, if the dish is of a
-    kind that plate_net knows; the map that it then rests on comes last.
-    """
-    about, _ = colony.alone(plate)
-    ((polar, ridge),), (strangeness,) = network.run(None, {"image": network_input(about)[None]})
-    if growth is not None and strangeness < 1:
-        mask, growth = _refined(about, colony.mask, growth, about.roll(polar))
-        colony = replace(colony, mask=mask)
-    boundaries_px = with_boundaries(about, colony.mask, ridge).boundaries_px
-    is_unsure = weakest(boundaries_px / about.px_per_row, ridge) < 0.5
-    return replace(colony, boundaries_px=boundaries_px), [BOUNDARY_UNSURE] * is_unsure, growth
+    def __init__(self, network: InferenceSession, plate: Plate, colony: Colony) -> None:
+        self._plate, _ = colony.alone(plate)
+        image = network_input(self._plate)[None]
+        ((self._growth, self._ridge),), (strangeness,) = network.run(None, {"image": image})
+        self.is_familiar = bool(strangeness < 1)
 
+    def refined(self, colony: Colony, growth: ByteArray) -> tuple[Colony, ByteArray]:
+        """A dish's only colony with a finer outline, and the growth map that it then rests on.
 
-def _refined(
-    plate: Plate, mask: BoolArray, growth: ByteArray, polar: FloatArray
-) -> tuple[BoolArray, ByteArray]:
-    """The polar view follows a faint front better, but can take a whole even terrace for agar."""
-    finer = attached_colony(plate, polar, LEAST_GROWTH)
-    apart = finer ^ mask
-    if np.count_nonzero(apart) < _MOST_APART * np.count_nonzero(finer | mask):
-        mask, growth = finer, np.dstack([cv2.convertScaleAbs(polar, alpha=255), growth[..., 1]])
-    disputed: Array = cv2.morphologyEx(apart.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
-    return mask, np.dstack([growth[..., 0], growth[..., 1] | disputed * np.uint8(Sign.DISPUTED)])
+        The polar view follows a faint front better, but can take a whole even terrace for agar.
+        """
+        probability = self._plate.roll(self._growth)
+        finer = attached_colony(self._plate, probability, LEAST_GROWTH)
+        apart = finer ^ colony.mask
+        disputed: Array = cv2.morphologyEx(apart.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 15)))
+        signs = growth[..., 1] | disputed * np.uint8(Sign.DISPUTED)
+        if np.count_nonzero(apart) >= _MOST_APART * np.count_nonzero(finer | colony.mask):
+            return colony, np.dstack([growth[..., 0], signs])
+        growth = np.dstack([cv2.convertScaleAbs(probability, alpha=255), signs])
+        return replace(colony, mask=finer), growth
+
+    def with_rings(self, colony: Colony) -> tuple[Colony, list[str]]:
+        """The colony with its boundaries, and any reason to doubt them."""
+        boundaries_px = with_boundaries(self._plate, colony.mask, self._ridge).boundaries_px
+        is_unsure = weakest(boundaries_px / self._plate.px_per_row, self._ridge) < 0.5
+        return replace(colony, boundaries_px=boundaries_px), [BOUNDARY_UNSURE] * is_unsure

@@ -11,7 +11,7 @@ from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.models.growth_net.inputs import SCENE_SIZE, SIZE, as_batch, encode, standardised
 from swarm_assets.plates.growth_colonies import Sign
 from swarm_assets.plates.plate import VIEW_SIZE, Dish
-from swarm_assets.plates.resample import square_about
+from swarm_assets.plates.pyramid import Pyramid
 from swarm_assets.plates.square import Square
 from swarm_assets.plates.vessels import fit_vessels
 
@@ -35,11 +35,11 @@ class Sight:
         cls,
         encoder: InferenceSession,
         network: InferenceSession,
-        picture: ByteArray,
+        picture: Pyramid,
         square: Square,
     ) -> "Sight":
-        rgb = square_about(picture, square.centre_px, square.side_px / SIZE, SIZE, square.slant)
-        return cls(encoder, network, square, rgb, square.seen(SIZE, *picture.shape[1::-1]))
+        rgb = picture.square(square.centre_px, square.side_px / SIZE, SIZE, square.slant)
+        return cls(encoder, network, square, rgb, square.seen(SIZE, *picture.size_px))
 
     @cached_property
     def glance(self) -> Maps:
@@ -52,22 +52,25 @@ class Sight:
 
     @cached_property
     def mirrored(self) -> Maps:
-        """A second opinion: of the square mirrored in a diagonal, and mirrored back."""
-        image = _mirrored(self._image)
-        maps = self._maps(image, encode(self.encoder, image), SIZE)
+        """A second opinion: of the square mirrored in a diagonal, and mirrored back.
+
+        Mirroring the tokens does as well as encoding again, in no time.
+        """
+        tokens = np.ascontiguousarray(self._tokens[..., ::-1, ::-1].swapaxes(2, 3))
+        maps = self._maps(_mirrored(self._image), tokens, SIZE)
         return {name: _mirrored(each) for name, each in maps.items()}
 
-    def vessels(self, maps: Maps) -> list[Dish]:
-        step = SIZE // len(maps["vessel"])
-        return fit_vessels(
-            self.square,
-            maps["vessel"],
-            maps["agar"],
-            self.seen[step // 2 :: step, step // 2 :: step],
-        )
+    @cached_property
+    def rough_vessels(self) -> list[Dish]:
+        return self._vessels(self.glance)
 
-    def growth_map(self, dish: Dish, source: str = "growth") -> ByteArray:
-        """`Plate.growth`. A colony with terraces gets its second opinion from the polar view."""
+    @cached_property
+    def vessels(self) -> list[Dish]:
+        return self._vessels(self.close)
+
+    def growth_in_view(self, dish: Dish, source: str) -> tuple[ByteArray, ByteArray]:
+        """The channels of `Plate.growth`, with the map called `source` standing for growth."""
+        # A colony with terraces gets its second opinion from the polar view.
         first = self.close
         second = first if first["terraced"].max() > _SURELY_TERRACED else self.mirrored
         corners = np.array([[0, 0], [1, 0], [0, 1]], np.float32) * VIEW_SIZE
@@ -82,15 +85,19 @@ class Sight:
                 borderMode=cv2.BORDER_REPLICATE,
             )
 
-        mean = {name: (first[name] + second[name]) / 2 for name in first}
-        masks = {
-            Sign.SEAM: in_view(mean["seam"]) > 70,
-            Sign.CORE: in_view(mean["core"]) > 90,
-            Sign.TERRACED: in_view(mean["terraced"] / (mean["roughly"] + 0.05)) > 110,
-            Sign.DISPUTED: in_view(np.abs(first["growth"] - second["growth"])) > 127,
-        }
-        signs = sum(mask * np.uint8(sign) for sign, mask in masks.items())
-        return np.dstack([in_view(mean[source]), signs])
+        def mean(name: str) -> FloatArray:
+            return (first[name] + second[name]) / 2
+
+        signs = np.zeros((VIEW_SIZE, VIEW_SIZE), np.uint8)
+        for sign, values, least in (
+            (Sign.SEAM, mean("seam"), 70),
+            (Sign.CORE, mean("core"), 90),
+            (Sign.TERRACED, mean("terraced") / (mean("roughly") + 0.05), 110),
+            (Sign.DISPUTED, np.abs(first["growth"] - second["growth"]), 127),
+        ):
+            if 255 * values.max() > least:
+                signs |= cv2.threshold(in_view(values), least, int(sign), cv2.THRESH_BINARY)[1]
+        return in_view(mean(source)), signs
 
     @cached_property
     def _image(self) -> FloatArray:
@@ -99,6 +106,11 @@ class Sight:
     @cached_property
     def _tokens(self) -> FloatArray:
         return encode(self.encoder, self._image)
+
+    def _vessels(self, maps: Maps) -> list[Dish]:
+        step = SIZE // len(maps["vessel"])
+        seen = self.seen[step // 2 :: step, step // 2 :: step]
+        return fit_vessels(self.square, maps["vessel"], maps["agar"], seen)
 
     def _maps(self, image: FloatArray, tokens: FloatArray, size: int) -> Maps:
         outputs = self.network.run(None, {"image": as_batch(image, size), "tokens": tokens})

@@ -4,10 +4,12 @@ import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import starmap
 from typing import BinaryIO
 
 from swarm_assets.arrays import ByteArray
 from swarm_assets.errors import UserError
+from swarm_assets.plates.pyramid import Pyramid
 from swarm_assets.plates.scale import Tag
 
 # An A3 bed at 1200 dpi has 278 million.
@@ -29,11 +31,19 @@ class Picture:
     tag: Tag | None
     decode: Callable[[Container[int]], Frames]
     interval_hours: float | None = None
+    pyramid: Pyramid | None = None
 
     def frames(self, wanted: Container[int] = ALL_FRAMES) -> Frames:
         """Each frame's number, in stored order from 0, and its RGB pixels. Call it once."""
         with decoding():
             yield from self.decode(wanted)
+
+    def pyramids(self) -> Iterator[tuple[int, Pyramid]]:
+        """As `frames`, but a JPEG is decoded only at the sizes that are asked for."""
+        if self.pyramid:
+            return iter([(0, self.pyramid)])
+        # A generator would keep each frame in memory while the next is decoded.
+        return starmap(lambda index, rgb: (index, Pyramid.of(rgb)), self.frames())
 
 
 @contextmanager

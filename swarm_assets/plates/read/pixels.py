@@ -13,8 +13,9 @@ _LEAST_SHARE_USED = 1 / 7
 # Sharpening and dark-frame subtraction leave values a little below 0.
 _UNDERSHOOT = 0.1
 _ROWS_AT_ONCE = 256
-# Orientation tag: whether to mirror left to right first, and the quarter turns anticlockwise.
-_ORIENTATIONS = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
+# By orientation tag, OpenCV's code for a flip. From 5, rows and columns are swapped before it.
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}
+SIDEWAYS = (5, 6, 7, 8)
 
 
 class Levels(NamedTuple):
@@ -75,8 +76,9 @@ def to_rgb(colour: ByteArray, opacity: ByteArray | None = None) -> ByteArray:
 
 
 def upright(rgb: ByteArray, orientation: int) -> ByteArray:
-    mirrored, turns = _ORIENTATIONS.get(orientation, (0, 0))
-    return np.ascontiguousarray(np.rot90(rgb[:, ::-1] if mirrored else rgb, turns))
+    turned = cv2.transpose(rgb) if orientation in SIDEWAYS else rgb
+    flip = _FLIPS.get(orientation)
+    return np.ascontiguousarray(turned if flip is None else cv2.flip(turned, flip), np.uint8)
 
 
 def _times(rgb: ByteArray, share: ByteArray) -> ByteArray:
