@@ -16,7 +16,7 @@ SOURCES = {
     for path in PACKAGE.rglob("*.py")
 }
 LAYERS = [
-    {"errors", "arrays", "text", "__init__"},
+    {"errors", "arrays", "__init__"},
     {"extras", "house_style"},
     {"plates", "spectra"},
     {"models"},

@@ -10,6 +10,7 @@ from swarm_assets.sheets.units import UNIT
 
 FORMULA_START = r"^\s*[=+@-]"
 
+_LOOK_ALIKES = str.maketrans("‐–—−‘’′“”∆", "----'''\"\"δ", "\N{SOFT HYPHEN}")
 _QUANTITY = re.compile(
     rf"([-+]?(?:\d[\d.,' ]*|\d+p\d+|[.,]\d+)(?:e[-+]?\d{{1,2}})?)(?<![ '])[ _]?({UNIT})?",
     re.IGNORECASE,
@@ -50,8 +51,13 @@ def unify_spellings(texts: Iterable[str]) -> dict[str, str]:
     }
 
 
+def as_typed(text: str) -> str:
+    """In lower case, and with the keyboard's signs for those that a word processor puts in."""
+    return unicodedata.normalize("NFKC", text).casefold().translate(_LOOK_ALIKES)
+
+
 def _spelling_key(text: str) -> str:
-    key = unicodedata.normalize("NFKC", text).casefold().replace("∆", "δ").replace("_", " ")
+    key = as_typed(text).replace("_", " ")
     key = re.sub(r"^(\d+)\.0+$", r"\1", key)
     key = re.sub(r"(?<![\d.,])0+(?=\d)", "", key)
     key = re.sub(r"(?<=[^\W\d])[-.](?=\w)|(?<=\d)[-.](?=[^\W\d])|(?<=[^\W\d])\.(?= |$)", "", key)
@@ -68,7 +74,7 @@ def natural_order(value: object) -> tuple[object, ...]:
 
 def split_quantity(text: str) -> tuple[str, str] | None:
     """The digits and the unit ("" if none) of a cell such as "0,5 mM"; None for other text."""
-    match = _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text).replace("−", "-"))
+    match = _QUANTITY.fullmatch(unicodedata.normalize("NFKC", text).translate(_LOOK_ALIKES))
     if not match:
         return None
     digits = match[1].lower().replace("p", ".")

@@ -70,8 +70,10 @@ class Entries:
         marks = own if len(own) == 1 else set().union(*self._marks.values())
         separator = self.sheet.separator if self.sheet else ""
         if "." in text and separator != ";" and column not in self._grouped_by_points:
-            # A workbook's numbers come with a point, whatever its text cells have.
-            if not separator or "." in marks:
+            if not separator:
+                # A workbook's numbers come with a point, but seldom end in 0 as "1.500" does.
+                marks = set() if own == {","} and re.search(r"\.\d\d0", text) else {"."}
+            elif "." in marks:
                 marks = {"."}
             elif not marks:
                 # "1.125" is a decimal, but few write one as "1.500".

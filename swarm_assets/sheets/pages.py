@@ -1,5 +1,6 @@
 """The cells of a CSV file or of a workbook's pages, as the text that a person sees in them."""
 
+import codecs
 import csv
 import datetime as dt
 import io
@@ -11,7 +12,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarm_assets.errors import UserError
-from swarm_assets.text import decoded
 
 MAX_SHEET_MB = 100
 MAX_COLUMNS = 200
@@ -32,7 +32,7 @@ def pages_of(path: Path) -> Iterator[Page]:
     if path.stat().st_size > MAX_SHEET_MB * 1e6:
         raise UserError(f"{path}: a sheet may hold {MAX_SHEET_MB} MB at most. Split the folder.")
     if path.suffix.lower() != ".xlsx":
-        text = decoded(path.read_bytes())
+        text = _decoded(path.read_bytes())
         for mark in ",;\t":
             lines = io.StringIO(text, newline=None)
             yield Page("", mark, csv.reader(lines, delimiter=mark, skipinitialspace=True))
@@ -40,6 +40,19 @@ def pages_of(path: Path) -> Iterator[Page]:
     for page in open_workbook(path, values_only=True).worksheets:
         if page.sheet_state == "visible":
             yield Page(page.title, "", _workbook_rows(path, page))
+
+
+def _decoded(content: bytes) -> str:
+    """Excel saves "Unicode text" as UTF-16, and plain "CSV" in Windows' Western code page.
+
+    Libraries that guess take a short file with a Δ in it for the latter, though it is valid UTF-8.
+    """
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252")
 
 
 def open_workbook(path: Path, *, values_only: bool) -> Any:

@@ -3,14 +3,16 @@
 import csv
 import re
 import unicodedata
-import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import BadZipFile
 
 from swarm_assets.errors import UserError
+from swarm_assets.sheets.cells import as_typed
 from swarm_assets.sheets.headings import column_name
 from swarm_assets.sheets.pages import MAX_COLUMNS, Page, pages_of
 
@@ -20,6 +22,7 @@ DASHES = ("-", "–", "—", "−")
 
 _ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!")
 _MISSING = frozenset((*DASHES, *_ERRORS, "n/a", "NA", "nan"))
+_OF_DAMAGED_WORKBOOKS = (BadZipFile, zlib.error, KeyError, SyntaxError, TypeError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def read_sheet(path: Path, required: Sequence[str] = ("file",)) -> Sheet:
         raise UserError(
             f"{path}: its text cannot be read. Save it as “CSV UTF-8” or as .xlsx."
         ) from error
-    except (OSError, csv.Error, zipfile.BadZipFile, KeyError, SyntaxError) as error:
+    except (OSError, csv.Error, *_OF_DAMAGED_WORKBOOKS) as error:
         raise UserError(f"{path}: cannot be read ({error}). Save it again.") from error
     raise UserError(
         f"{path}: no row has the heading{'s' * (len(required) > 1)} {', '.join(required)}. "
@@ -190,7 +193,7 @@ class FileIndex:
 
 
 def _loose(name: str) -> str:
-    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    name = " ".join(as_typed(name).split())
     return name.strip('"').replace("\\", "/").removeprefix("./")
 
 

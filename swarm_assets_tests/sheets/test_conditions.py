@@ -85,9 +85,30 @@ def test_workbook_with_notes_page_offset_table_and_merged_cells(tmp_path):
     ]
 
 
+def test_text_in_a_workbook_may_have_a_point_for_thousands(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["file", "dose"], ["a 1", "12,5"], ["b", "1.500"]):
+        book.active.append(row)
+    book.save(tmp_path / "samples.xlsx")
+    with pytest.raises(UserError, match=r"row 3, dose: “1\.500” may mean 1\.5 or 1500"):
+        read_conditions(tmp_path, PLATES, None)
+
+
+def test_a_damaged_workbook_is_named(tmp_path):
+    openpyxl.Workbook().save(path := tmp_path / "samples.xlsx")
+    content = bytearray(path.read_bytes())
+    content[content.index(b"xl/workbook.xml") + len("xl/workbook.xml")] = 0xFF
+    path.write_bytes(content)
+    with pytest.raises(UserError, match=r"samples\.xlsx: cannot be read"):
+        read_conditions(tmp_path, PLATES, None)
+
+
 def test_spellings_are_one_label_but_signs_and_digits_are_kept(tmp_path):
     texts = ["copA-gfp", "copA-gfp", "COPA GFP", "Cu+", "Cu-", "Cu", "v1.5", "v15"]
     assert column(tmp_path, "strain", *texts) == ["copA-gfp"] * 3 + texts[3:]
+    pasted = ["copA–gfp", "5′UTR", "5’UTR", "Cu−"]
+    typed = ["copA-gfp", "5'UTR", "5'UTR", "Cu-"]
+    assert column(tmp_path, "strain", *pasted, *typed) == typed * 2
 
 
 def test_numbered_strains_are_names_and_missing_doses_are_null(tmp_path):
