@@ -16,13 +16,13 @@ def _names(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"({pattern})(_(id|label|no|nr|number))?")
 
 
-_BIOLOGICAL = _names(r"bio(logical)?_?rep(licate|eat)?")
+_BIOLOGICAL = _names(r"bio(l|logical)?_?rep(l|licates?|eats?)?")
 _DAY = _names(r"(\w+_)?(day|date)|date_\w+")
-_BATCH = _names(r"block|batch|run|experiment|culture|repeat|trial")
-REPLICATE = _names(r"rep|replicate")
+_BATCH = _names(r"block|batch|run|experiment|expt?|culture|repeat|trial")
+REPLICATE = _names(r"rep|replicates?")
 _PAIR = _names(r"pair")
 _LABEL = _names(
-    r"(\w+_)?(plate|dish|series|notes?|comments?|remarks?|id|label|sample|rep|replicate|n)"
+    r"(\w+_)?(plate|dish|series|notes?|comments?|remarks?|id|label|sample|rep|replicates?|n)"
 )
 
 

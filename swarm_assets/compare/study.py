@@ -12,7 +12,7 @@ from swarm_assets.measuring.samples import Samples, load_samples
 from swarm_assets.plates.quantities import LengthUnit
 from swarm_assets.sheets.cells import natural_order, unify_spellings
 from swarm_assets.sheets.conditions import Condition, Value
-from swarm_assets.sheets.headings import column_name
+from swarm_assets.sheets.headings import TIME_UNITS, column_name, holds_dates
 from swarm_assets.sheets.units import conversion
 from swarm_assets.store.database import Table, connect, has_table
 from swarm_assets.store.folder import DataFolder
@@ -134,10 +134,17 @@ def assemble_study(
     widths = widths.pivot("variable", index=_OF_FRAME, values="value")
     kinetics = read(tables.KINETICS).drop("experiment", "plate_id")
     conditions = [given(column.name) for column in samples.columns]
+    # With its clock time, each scan's date would pass for a repeat of its own.
+    days = [
+        pl.col(given(column.name)).str.replace(r"^(\d{4}-\d\d-\d\d) [\d:]+$", "$1")
+        for column in samples.columns
+        if not column.numeric and holds_dates(column.name) and column.name not in TIME_UNITS
+    ]
 
     def completed(rows: pl.DataFrame) -> pl.DataFrame:
         return (
             with_conditions(rows, samples)
+            .with_columns(days)
             .join(widths, _OF_FRAME, "left")
             .join(kinetics, ["series", "position", "colony"], "left")
             .sort("order", "colony", "step")

@@ -53,7 +53,10 @@ def left_out_lines(comparison: Comparison) -> list[str]:
 def kinetics_table(study: Study) -> TextTable | None:
     measures = [find_measure(name, study.length_unit) for name in _KINETICS]
     fits = study.colonies.filter(pl.col("frames").is_not_null(), pl.col("name").is_last_distinct())
-    marks, notes = _marked([(text or "").split("; ") for text in fits["notes"]])
+    marks, notes = _marked(
+        [*(text or "").split("; "), "rests on flagged frames that nobody has accepted" * doubtful]
+        for text, doubtful in fits.select("notes", "doubtful_series").rows()
+    )
     rows = [
         [name, *map(show_number, numbers), mark]
         for (name, *numbers), mark in zip(

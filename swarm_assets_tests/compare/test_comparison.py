@@ -5,6 +5,7 @@ from swarm_assets.compare.comparison import compare
 from swarm_assets.compare.request import Request
 from swarm_assets.compare.study import given
 from swarm_assets.compare.table import comparison_rows
+from swarm_assets.compare.wording import kinetics_table
 from swarm_assets.errors import UserError
 from swarm_assets_tests.compare.studies import dishes, film, frame, study
 
@@ -194,12 +195,14 @@ def test_kinetics_that_rest_on_a_flagged_frame_are_left_out():
     lags = {10: 1, 11: 2, 12: 9, 20: 5, 21: 6}
     films = [film([1, area], [0, 8], strain="ab"[area >= 20]) for area in lags]
     films[2][0][0]["status"] = "review"
-    fits = [{"series": f"film to {a}", "position": 1, "colony": 1, "lag_h": lags[a]} for a in lags]
+    fit = {"position": 1, "colony": 1, "frames": 2}
+    fits = [fit | {"series": f"film to {area}", "lag_h": lags[area]} for area in lags]
     made_up = study(*films, kinetics=fits)
     area, lag = rows(made_up, measures=("colony_area", "lag"))
     assert (area["n_a"], lag["n_a"], lag["mean_a"]) == (3, 2, 1.5)
     assert lag["left_out"].startswith("film to 12 (Lag: rests on flagged frames")
     assert "changes the verdict" in lag["notes"]
+    assert [row[0] for row in kinetics_table(made_up).rows if row[-1]] == ["film to 12"]
 
 
 def test_different_models_are_not_compared_silently():

@@ -9,6 +9,7 @@ from scipy import stats
 from swarm_assets.compare.comparison import compare
 from swarm_assets.compare.request import Request
 from swarm_assets.compare.wording import measure_tables
+from swarm_assets.sheets.headings import column_name
 from swarm_assets_tests.compare.studies import dishes, study
 from swarm_assets_tests.compare.test_comparison import picked, rows
 
@@ -82,6 +83,17 @@ def test_one_repeat_describes_that_day():
     (row,) = rows(study(*days([10])))
     assert picked(row, "unit df biological_n_a") == ("plate", pytest.approx(4), 1)
     assert "describes that day alone" in row["notes"]
+
+
+@pytest.mark.parametrize("heading", ["date", "Biol. replicate", "Exp #", "Replicates"])
+def test_repeats_are_known_by_their_usual_headings_and_a_day_has_no_clock(heading):
+    name = column_name(heading)
+    plates = [
+        dishes([day * 9 + at + day * (at > 1)], strain="aabb"[at], **{name: when})
+        for day, at in product((1, 2, 3), range(4))
+        for when in [f"2024-10-0{day}" + f" 09:3{at}:00" * (name == "date")]
+    ]
+    assert picked(rows(study(*plates))[0], "unit df confounded") == (name, 2, False)
 
 
 def test_a_family_has_one_unit():
