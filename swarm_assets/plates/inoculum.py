@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import cv2
 import numpy as np
@@ -95,7 +95,7 @@ def _solidity(smooth: FloatArray, spot: _Spot) -> float:
 
 def inoculum_near(plate: Plate, point_px: FloatArray) -> Inoculum | None:
     """The spot that an (x, y) point of the scan lies in, or None if there is no clear one."""
-    smooth, least_slope = _prepared(plate.grey, plate.agar)
+    smooth, least_slope = _prepared_plate(plate)
     point = plate.dish.to_view(np.asarray(point_px, float))
     for candidate in _candidates(plate.grey, plate.agar, point, leeway=0.1):
         spot = _fit_spot(smooth, candidate.centre, least_slope)
@@ -108,12 +108,18 @@ def spot_about(plate: Plate, points: Iterable[FloatArray], largest: float) -> In
     """The first clear spot with one of some view points near its centre, up to a view radius."""
     if largest < _SMALLEST_SPOT * _OUTER_RADIUS:
         return None
-    smooth, least_slope = _prepared(plate.grey, plate.agar)
+    smooth, least_slope = _prepared_plate(plate)
     for point in points:
         spot = _fit_spot(smooth, point, least_slope)
         if spot and np.hypot(*(spot.centre - point)) < spot.radius < largest:
             return spot.in_scan(plate.dish)
     return None
+
+
+@lru_cache(maxsize=1)
+def _prepared_plate(plate: Plate) -> tuple[Array, float]:
+    """Once for all the colonies of a dish."""
+    return _prepared(plate.grey, plate.agar)
 
 
 def _prepared(grey: ByteArray, agar: BoolArray) -> tuple[Array, float]:

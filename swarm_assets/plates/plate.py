@@ -175,6 +175,13 @@ def _agar_in_view(dish: Dish, width_px: int, height_px: int) -> BoolArray:
     return agar
 
 
+@lru_cache(maxsize=1)
+def _polar_places(x: float, y: float, reach: float, rows: int, angles: int) -> tuple[Array, Array]:
+    radii = np.linspace(0, reach, rows, dtype=np.float32)[:, None]
+    turn = np.linspace(0, 2 * np.pi, angles, endpoint=False, dtype=np.float32)
+    return x + radii * np.cos(turn), y + radii * np.sin(turn)
+
+
 @dataclass(frozen=True, eq=False)
 class Plate:
     """A dish's view, in `grey` and in RGB `colour`.
@@ -223,6 +230,12 @@ class Plate:
         """How many polar rows are agar, at each angle."""
         return self.polar_agar.sum(axis=0)
 
+    @cached_property
+    def _polar_span(self) -> tuple[float, float, float]:
+        """The polar image's centre and its greatest radius, in view pixels."""
+        x, y = self.dish.to_view(self.centre_px).tolist()
+        return x, y, self.px_per_row * (POLAR_ROWS - 1) / self.dish.px_per_view_pixel
+
     def points_px(self, radii_px: FloatArray) -> FloatArray:
         """Scan (x, y) of a trace that has one radius for each polar angle."""
         return self.centre_px + radii_px[..., None] * (directions(POLAR_ANGLES) @ self.dish.slant)
@@ -235,26 +248,15 @@ class Plate:
 
     def unroll(self, view: Array, shape: tuple[int, int] = (POLAR_ROWS, POLAR_ANGLES)) -> Array:
         """A uint8 or float32 view image as a polar one of `shape` (radii, angles)."""
-        rows, angles = shape
-        reach = self.px_per_row * (POLAR_ROWS - 1) / self.dish.px_per_view_pixel
-        radii = np.linspace(0, reach, rows, dtype=np.float32)[:, None]
-        turn = np.linspace(0, 2 * np.pi, angles, endpoint=False, dtype=np.float32)
-        x, y = self.dish.to_view(self.centre_px).astype(np.float32)
-        return cv2.remap(
-            view,
-            x + radii * np.cos(turn),
-            y + radii * np.sin(turn),
-            cv2.INTER_LINEAR,
-            borderMode=cv2.BORDER_REPLICATE,
-        )
+        places = _polar_places(*self._polar_span, *shape)
+        return cv2.remap(view, *places, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def roll(self, polar: Array) -> Array:
         """The inverse of `unroll`, for a polar image of any shape; 0 beyond its last row."""
         rows, angles = polar.shape[:2]
-        x, y = self.dish.to_view(self.centre_px).astype(np.float32)
+        x, y, reach = self._polar_span
         axis = np.arange(VIEW_SIZE, dtype=np.float32)
         radius, turn = cv2.cartToPolar(*np.meshgrid(axis - x, axis - y))
-        reach = self.px_per_row * (POLAR_ROWS - 1) / self.dish.px_per_view_pixel
         closed = np.concatenate([polar, polar[:, :1]], axis=1)
         closed = np.concatenate([closed, closed[-1:]])
         return cv2.remap(
