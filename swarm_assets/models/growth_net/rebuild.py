@@ -1,7 +1,7 @@
 """Rebuilds the bundled weights: first on simulated scenes, then with real pictures mixed in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from onnxruntime import InferenceSession
 
-from swarm_assets.models.export import weights_bytes
 from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX, sources
 from swarm_assets.models.growth_net.encoder import write_encoder
 from swarm_assets.models.growth_net.examples import Example, simulated_example
@@ -18,11 +17,15 @@ from swarm_assets.models.growth_net.learn import as_onnx, learn
 from swarm_assets.models.growth_net.network import GrowthNet
 from swarm_assets.models.growth_net.predict import load_model
 from swarm_assets.models.growth_net.real_examples import Labelled
+from swarm_assets.models.rebuilding import train_stage, write_network
 from swarm_assets.models.runtime import open_session
 
 # The seeds of the scenes, the epochs and the learning rate of each cycle on simulation alone.
-_CYCLES = ((range(12000), 60, 5e-3), (range(8000, 16500), 24, 3e-3))
-_MIXED_EPOCHS, _STEPS = 6, 200
+_CYCLES = (
+    (range(12000), 60, 5e-3),
+    (range(8000, 16500), 24, 3e-3),
+)
+_MIXED_EPOCHS = 6
 _LABELLED_SHARE, _SWARM_SHARE = 0.3, 0.14
 _PICTURE_VIEWS, _SCAN_VIEWS, _FRAME_VIEWS = 16, 6, 2
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -56,8 +59,8 @@ def rebuild(
     model = GrowthNet()
     for cycle, (seeds, epochs, rate) in enumerate(_CYCLES, 1):
         simulated = partial(_simulated, encoder, work / "simulated", seeds)
-        model = _stage(model, simulated, work / f"cycle{cycle}", epochs, learning_rate=rate)
-    _write(model, work / "simulated.onnx")
+        model = train_stage(learn, model, simulated, work / f"cycle{cycle}", epochs, rate)
+    write_network(model, as_onnx, work / "simulated.onnx")
 
     finder = load_model(work / "simulated.onnx")
     by_source: dict[str, list[Path]] = defaultdict(list)
@@ -90,7 +93,8 @@ def rebuild(
         )
         return Example.load(paths[rng.integers(len(paths))]) if paths else simulated(rng)
 
-    _write(_stage(model, mixed, work / out.stem, _MIXED_EPOCHS, learning_rate=1.5e-3), out)
+    model = train_stage(learn, model, mixed, work / out.stem, _MIXED_EPOCHS, learning_rate=1.5e-3)
+    write_network(model, as_onnx, out)
 
 
 def _simulated(
@@ -116,31 +120,6 @@ def _kept(
                 example.save(unfinished / f"{number}-{view}.npz")
         unfinished.rename(folder)
     return sorted(folder.iterdir())
-
-
-def _stage(
-    model: GrowthNet,
-    draw: Callable[[np.random.Generator], Example],
-    name: Path,
-    epochs: int,
-    *,
-    learning_rate: float,
-) -> GrowthNet:
-    return learn(
-        model,
-        draw,
-        epochs=epochs,
-        steps=_STEPS,
-        learning_rate=learning_rate,
-        bf16=True,
-        checkpoint=name.with_suffix(".checkpoint"),
-        on_epoch=lambda epoch, metrics: click.echo(f"{name.name} {epoch + 1}/{epochs} {metrics}"),
-    )
-
-
-def _write(model: GrowthNet, path: Path) -> None:
-    path.write_bytes(as_onnx(model))
-    path.with_suffix(".safetensors").write_bytes(weights_bytes(model))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Rebuilds the bundled weights: first on simulated plates, then with real ones mixed in."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import numpy as np
 import torch
 
 from swarm_assets.arrays import FloatArray
-from swarm_assets.models.export import weights_bytes
 from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.plate_net.examples import UNKNOWN, example, simulated_plate
 from swarm_assets.models.plate_net.familiarity import learn_what_is_usual
@@ -17,6 +15,7 @@ from swarm_assets.models.plate_net.learn import as_onnx, learn
 from swarm_assets.models.plate_net.network import PlateNet
 from swarm_assets.models.plate_net.predict import load_segmenter
 from swarm_assets.models.plate_net.real_examples import real_examples
+from swarm_assets.models.rebuilding import train_stage, write_network
 
 SIMULATED_PLATES = 4000
 _STILL_SHARE = 0.42
@@ -34,7 +33,9 @@ def rebuild(work: Path, real: tuple[Path, ...], out: Path) -> None:
     """
     torch.manual_seed(0)
     simulated = partial(_simulated, work / "simulated")
-    model = _stage(PlateNet(), simulated, work / "simulated", epochs=60, learning_rate=5e-3)
+    model = train_stage(
+        learn, PlateNet(), simulated, work / "simulated", epochs=60, learning_rate=5e-3
+    )
     teacher = work / "simulated.onnx"
     teacher.write_bytes(as_onnx(model))
 
@@ -48,11 +49,10 @@ def rebuild(work: Path, real: tuple[Path, ...], out: Path) -> None:
         pool = stills if chance < _STILL_SHARE else frames if chance > 1 - _FILM_SHARE else []
         return pool[rng.integers(len(pool))] if pool else simulated(rng)
 
-    model = _stage(model, mixed, work / out.stem, epochs=20, learning_rate=2e-3)
+    model = train_stage(learn, model, mixed, work / out.stem, epochs=20, learning_rate=2e-3)
     rng = np.random.default_rng(0)
     learn_what_is_usual(model, (mixed(rng) for _ in range(900)))
-    out.write_bytes(as_onnx(model))
-    out.with_suffix(".safetensors").write_bytes(weights_bytes(model))
+    write_network(model, as_onnx, out)
 
 
 def _simulated(folder: Path, rng: np.random.Generator) -> FloatArray:
@@ -64,26 +64,6 @@ def _simulated(folder: Path, rng: np.random.Generator) -> FloatArray:
         np.save(folder / "partial.npy", example(*simulated_plate(seed)))
         (folder / "partial.npy").replace(path)
     return np.load(path)
-
-
-def _stage(
-    model: PlateNet,
-    draw: Callable[[np.random.Generator], FloatArray],
-    name: Path,
-    *,
-    epochs: int,
-    learning_rate: float,
-) -> PlateNet:
-    return learn(
-        model,
-        draw,
-        epochs=epochs,
-        steps=200,
-        learning_rate=learning_rate,
-        bf16=True,
-        checkpoint=name.with_suffix(".checkpoint"),
-        on_epoch=lambda epoch, metrics: click.echo(f"{name.name} {epoch + 1}/{epochs} {metrics}"),
-    )
 
 
 if __name__ == "__main__":
