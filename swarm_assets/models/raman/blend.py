@@ -78,12 +78,10 @@ _SHARES = np.array([[f.get(m, 0) / sum(f.values()) for m in MEMBERS] for f in FA
 
 def fit(spectra: Prepared, design: Design) -> Weights:
     views = _views(spectra, MEMBERS)
-    unit = design.strictest_unit()
-    units = blocks(design.labels, INNER_FOLDS) if unit == "spectrum" else design.units(unit)
-    folds = deal_folds(design.labels, units, folds=INNER_FOLDS, seed=1)
+    units, masks = inner_folds(design)
     families = np.eye(len(FAMILIES))[0]
     mixes = _SHARES * [member.sharpness for member in MEMBERS.values()]
-    if masks := left_out_masks(design.labels, folds):
+    if masks:
         scores = np.concatenate([_held_out_scores(views, design, mask) for mask in masks], axis=1)
         held = np.concatenate([np.flatnonzero(mask) for mask in masks])
         labels = design.labels[held]
@@ -91,11 +89,19 @@ def fit(spectra: Prepared, design: Design) -> Weights:
         mixed = np.tensordot(mixes, scores, axes=1)
         mixes *= np.array([[_sharpness(family, labels)] for family in mixed])
         # Folds within a group would favour whichever family best recognises that group.
-        if unit == "group" or design.groups is None:
+        if design.strictest_unit() == "group" or design.groups is None:
             families = weigh(mixed.argmax(axis=2) != labels, codes(labels, units[held]))
     mix = (families @ mixes).astype(np.float32)
     fitted = {name: MEMBERS[name].fit(views[MEMBERS[name].view], design) for name in _used(mix)}
     return nest(**fitted) | {"mix": mix, "families": families}
+
+
+def inner_folds(design: Design) -> tuple[IntArray, list[BoolArray]]:
+    """The units that stay whole (groups, else samples, else runs of rows), and each fold's mask."""
+    unit = design.strictest_unit()
+    units = blocks(design.labels, INNER_FOLDS) if unit == "spectrum" else design.units(unit)
+    folds = deal_folds(design.labels, units, folds=INNER_FOLDS, seed=1)
+    return units, left_out_masks(design.labels, folds)
 
 
 def logits(weights: Weights, spectra: Prepared) -> FloatArray:
