@@ -5,6 +5,7 @@ All spectra are simulated.
 """
 
 import copy
+import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -120,16 +121,25 @@ def write_witec(path: Path, intensities: FloatArray) -> None:
     savemat(path, {"scan": {"data": intensities, "axisscale": axes}})
 
 
+def write_one_by_one(path: Path, intensities: FloatArray) -> None:
+    """A file for each spectrum, each with its own time in the header."""
+    rows = "".join(f"{shift:.2f}\t%.2f\n" for shift in AXIS_CM1)
+    for number, values in enumerate(intensities.tolist()):
+        text = f"#Acquired={path.stem}:{number}\n#Wave\t\t#Intensity\n{rows % tuple(values)}"
+        path.with_stem(f"{path.stem}-{number}").write_text(text, encoding="ascii")
+
+
 def identification(scratch: Path, most: int) -> None:
     data = ("--data", scratch / "data")
     write_library(scratch / "library", species=6, cultures=4, count=100, wavenumbers=AXIS_CM1)
     trained = swarm("raman", "train", scratch / "library", "--compare", "none", *data)
     rows = {"Train and validate the default on 2,400 spectra": (trained, "")}
-    writers: dict[str, Callable[[Path, FloatArray], None]] = {
-        "mat": write_witec,
-        "csv": lambda path, cells: write_columns(path, AXIS_CM1, cells),
+    writers: dict[str, tuple[str, Callable[[Path, FloatArray], None]]] = {
+        "mat": ("in .mat files", write_witec),
+        "csv": ("in .csv files", lambda path, cells: write_columns(path, AXIS_CM1, cells)),
+        "txt": ("in one text file each", write_one_by_one),
     }
-    for extension, write in writers.items():
+    for extension, (stored, write) in writers.items():
         costs = []
         for count in (most // 10, most):
             source = scratch / f"{extension}-{count}"
@@ -139,7 +149,8 @@ def identification(scratch: Path, most: int) -> None:
                 write(source / f"{number}.{extension}", cells)
             costs.append(swarm("raman", "identify", source, *data))
             growth = f"{costs[-1].cpu_s / costs[0].cpu_s:.1f}"
-            rows[f"Identify {count:,} raw spectra in .{extension} files"] = (costs[-1], growth)
+            rows[f"Identify {count:,} raw spectra {stored}"] = (costs[-1], growth)
+            shutil.rmtree(source)
     print("\n| Command | Wall s | CPU s | CPU against a tenth as many | Peak MB |")
     print("|---|---|---|---|---|")
     for name, (cost, growth) in rows.items():

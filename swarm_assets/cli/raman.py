@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from swarm_assets.cli import raman_summary
-from swarm_assets.cli.options import data_option
+from swarm_assets.cli.options import data_option, workers_option
 from swarm_assets.errors import UserError
 from swarm_assets.models.raman.names import DEFAULT_RECIPE, RECIPES, USUAL_COMPARISONS
 from swarm_assets.store.folder import DataFolder
@@ -148,13 +148,14 @@ def train(
 
 
 @raman.command()
-@click.argument("source", metavar="PATH", type=click.Path(exists=True, path_type=Path))
+@click.argument("source", metavar="PATH", type=_PATH)
 @click.option(
     "--model",
     metavar="NAME",
     help="A registered model, or a model's file.  [default: the one PATH had, or the default]",
 )
 @_reading_options
+@workers_option
 @data_option
 def identify(source: Path, model: str | None, folder: DataFolder, **options: Any) -> None:
     """Identify the spectra in a file or a folder."""

@@ -14,7 +14,7 @@ def as_subsets(inventory: Inventory) -> Inventory | None:
     by_file = {member.file: member for member in inventory.members}
     if not all(spectra_file(subset) in by_file for subset in SUBSETS):
         return None
-    members = [replace(by_file[spectra_file(s)], cells={"group": s}) for s in SUBSETS]
+    members = [by_file[spectra_file(s)]._replace(cells={"group": s}) for s in SUBSETS]
     return replace(inventory, members=members)
 
 

@@ -1,24 +1,29 @@
-"""Identifying a data set's spectra. They pass through in batches, and only the answers are kept."""
+"""Identifying a data set's spectra: in parts, which workers share if there are many."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from swarm_assets.arrays import Array, FloatArray
+from swarm_assets.arrays import FloatArray, IntArray
 from swarm_assets.models.raman import novelty
 from swarm_assets.models.raman.model import Model
-from swarm_assets.raman.index import USABLE, IndexBuilder, digest, refusals, with_samples
-from swarm_assets.raman.inventory import Inventory
-from swarm_assets.raman.reading import read_members
+from swarm_assets.raman.datasets import Dataset
+from swarm_assets.raman.index import USABLE, build_index, refusals, with_samples
+from swarm_assets.raman.inventory import Inventory, Member
+from swarm_assets.raman.judging import MAX_KEPT, Judged, judge
 from swarm_assets.raman.results import Results, tabulate
-from swarm_assets.spectra.preprocess import Prepared
-from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
+from swarm_assets.store.workers import Failure, Pool
 
-BATCH_SPECTRA = 1024
 SAMPLES_DRAWN = 500
-# To draw samples, this many files are kept as their sum, and this many rows of labelled tables.
-_MAX_KEPT = 5000
+PART_FILES, PART_BYTES = 1024, 16_000_000
+# Fewer parts are done before workers could start.
+LEAST_SHARED_PARTS = 6
+# Several larger files at once could fill the memory.
+_MAX_SHARED_BYTES = 200_000_000
 OLD_MODEL = (
     "This model is from release 0.1, whose ok does not test whether a sample sits inside its class."
     " Train on its library again, and name the new model with --model."
@@ -36,97 +41,72 @@ class Identification:
     notes: list[str]
 
 
-@dataclass
-class _Judge:
-    """Gathers small files into one batch, since each call to a model has a cost of its own.
+class _Part(NamedTuple):
+    """`first` is its place among the data set's files."""
 
-    `kept` holds sums of finished spectra, each by the index row of its first.
-    """
-
-    model: Model
-    probabilities: list[FloatArray] = field(default_factory=list)
-    distances: list[Array] = field(default_factory=list)
-    kept: dict[int, tuple[int, FloatArray]] = field(default_factory=dict)
-    _waiting: list[Prepared] = field(default_factory=list)
-    _count: int = 0
-
-    def add_file(self, spectra: Spectra, first_row: int) -> tuple[list[str], list[str]]:
-        """Gives each spectrum's reason for refusal, and the file's flags."""
-        steps, reasons = self.model.preprocessing, []
-        finished = steps.is_finished(spectra)
-        may_be_divided = any(len(set(c)) < len(c) for c in spectra.columns.values())
-        for first in range(0, len(spectra), BATCH_SPECTRA):
-            batch = replace(spectra, intensities=spectra.intensities[first : first + BATCH_SPECTRA])
-            prepared, refused = steps.apply(batch, finished=finished)
-            rows = (first_row + first + np.flatnonzero(refused == "")).tolist()
-            if rows and len(self.kept) < _MAX_KEPT:
-                each = {r: (1, s) for r, s in zip(rows, prepared.finished, strict=True)}
-                whole = {rows[0]: (len(rows), prepared.finished.sum(axis=0))}
-                self.kept |= each if may_be_divided or "sample" in spectra.columns else whole
-            reasons += refused.tolist()
-            self._waiting.append(prepared)
-            self._count += len(prepared)
-            if self._count >= BATCH_SPECTRA:
-                self.flush()
-        return reasons, self._flags(spectra, finished)
-
-    def flush(self) -> None:
-        if self._count:
-            batch = Prepared.join(self._waiting)
-            self.probabilities.append(self.model.probabilities(batch))
-            self.distances.append(self.model.distances(batch))
-        self._waiting, self._count = [], 0
-
-    def _flags(self, spectra: Spectra, finished: bool) -> list[str]:
-        model = self.model
-        flags = model.origin.differences(spectra)
-        if finished != model.preprocessing.preprocessed:
-            kinds = ("preprocessed", "raw") if finished else ("raw", "preprocessed")
-            flags.append("{} spectra, and the model was trained on {} ones".format(*kinds))
-        if not model.limits:
-            flags.append(
-                "imported model: confidence is not calibrated and nothing is called unknown"
-            )
-        if digest(spectra.intensities) in model.origin.digests:
-            flags.append("the model was trained on this file")
-        return flags
+    first: int
+    members: list[Member]
 
 
-def identify(inventory: Inventory, model: Model, model_label: str) -> Identification:
-    builder, judge = IndexBuilder(inventory.dataset), _Judge(model)
-    rejected: dict[str, str] = {}
-    notes = inventory.notes + [OLD_MODEL] * bool(model.limits and not model.trust)
-    reasons: list[str] = []
-    flags: list[str] = []
-    for member, spectra in read_members(inventory, rejected, notes):
-        try:
-            refused, of_file = judge.add_file(spectra, len(builder))
-        except UnreadableSpectra as error:
-            rejected[member.file] = str(error)
-            continue
-        builder.add(member, spectra)
-        reasons += refused
-        flags += ["; ".join(of_file)] * len(spectra)
-    judge.flush()
-    index, labelling = builder.build()
+def identify(
+    inventory: Inventory, model: Model, model_label: str, workers: int | None = 0
+) -> Identification:
+    """The answers do not depend on `workers`, of which None is one a core."""
+    judged = _judge_all(inventory, model, workers)
+    index, labelling = build_index(judged.entries, inventory.dataset)
     if labelling.from_folders:
         # Folders of samples have any name, and only that of a class is a label.
         is_class = pl.col("label").is_in(model.classes)
         index = index.with_columns(
             pl.when(is_class).then(name).otherwise(pl.lit("")) for name in ("label", "group")
         )
+    flags = [f for f, e in zip(judged.flags, judged.entries, strict=True) for _ in e.names]
     index = with_samples(index).with_columns(
-        refused=pl.Series(reasons, dtype=pl.String), flags=pl.Series(flags, dtype=pl.String)
+        refused=pl.Series(judged.reasons, dtype=pl.String), flags=pl.Series(flags, dtype=pl.String)
     )
     rows = index.select(USABLE.arg_true()).to_series().to_numpy()
-    samples = index["sample_code"].to_numpy()
-    probabilities = np.vstack([np.empty((0, len(model.classes))), *judge.probabilities])
-    distances = np.concatenate([np.empty(0, novelty.DISTANCE), *judge.distances])
+    samples, rejected = index["sample_code"].to_numpy(), judged.remarks.rejected
+    probabilities = np.vstack([np.empty((0, len(model.classes))), *judged.probabilities])
+    distances = np.concatenate([np.empty(0, novelty.DISTANCE), *judged.distances])
     answers = model.answer(probabilities, distances, samples[rows])
     results = tabulate(index, rejected, rows, answers, model_label, held_out=False)
+    notes = inventory.notes + [OLD_MODEL] * bool(model.limits and not model.trust)
+    notes += judged.remarks.notes() + refusals(index, rejected)
+    return Identification(model, model_label, results, _means(judged, samples), notes)
+
+
+def _judge_all(inventory: Inventory, model: Model, workers: int | None) -> Judged:
+    members, work = inventory.members, partial(_judge_part, model, inventory.dataset)
+    parts, whole = list(_parts(members)), Judged()
+    fits_memory = all(member.size_bytes < _MAX_SHARED_BYTES for member in members)
+    waiting = iter(parts)
+    due, done = next(waiting, None), {}
+    with Pool(workers if len(parts) >= LEAST_SHARED_PARTS and fits_memory else 0) as pool:
+        for part, outcome in pool.map(work, parts, "Identifying batches of files"):
+            # Done again here, so that a fault shows as itself.
+            done[part.first] = work(part) if isinstance(outcome, Failure) else outcome
+            while due and due.first in done:
+                whole.extend(done.pop(due.first))
+                due = next(waiting, None)
+    return whole
+
+
+def _parts(members: list[Member]) -> Iterator[_Part]:
+    first = size_bytes = 0
+    for end, member in enumerate(members, 1):
+        size_bytes += member.size_bytes
+        if size_bytes >= PART_BYTES or end - first == PART_FILES or end == len(members):
+            yield _Part(first, members[first:end])
+            first, size_bytes = end, 0
+
+
+def _judge_part(model: Model, dataset: Dataset, part: _Part) -> Judged:
+    return judge(model, dataset, part.members, keep=part.first < MAX_KEPT)
+
+
+def _means(judged: Judged, samples: IntArray) -> dict[int, FloatArray]:
     sums: dict[int, tuple[int, FloatArray | int]] = {}
-    for row, (count, total) in judge.kept.items():
+    for row, (count, total) in judged.kept.items():
         before = sums.get(samples[row], (0, 0))
         sums[samples[row]] = before[0] + count, before[1] + total
-    means = {int(s): np.divide(total, n) for s, (n, total) in sums.items() if s < SAMPLES_DRAWN}
-    return Identification(model, model_label, results, means, notes + refusals(index, rejected))
+    return {int(s): np.divide(total, n) for s, (n, total) in sums.items() if s < SAMPLES_DRAWN}

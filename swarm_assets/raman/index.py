@@ -1,8 +1,9 @@
 """A row for every spectrum of a data set, usable or refused: its place, and what is known of it."""
 
 import hashlib
-from dataclasses import dataclass, field
-from typing import Any
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -27,47 +28,53 @@ def digest(values: Array) -> str:
     return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()[:16]
 
 
-@dataclass(eq=False)
-class IndexBuilder:
-    """Filled file by file, so that no file's intensities need be kept for it."""
+class Entry(NamedTuple):
+    """All that the index needs of a file, so that its intensities need not be kept.
 
-    dataset: Dataset
-    _files: list[dict[str, Any]] = field(default_factory=list)
-    _cells: list[dict[str, str]] = field(default_factory=list)
-    _file_numbers: list[int] = field(default_factory=list)
-    _names: list[str] = field(default_factory=list)
-    _columns: dict[str, list[str]] = field(default_factory=dict)
+    It starts as `_FILE_SCHEMA` does. `cells` are the sheet's; the rest is by spectrum.
+    """
 
-    def __len__(self) -> int:
-        return len(self._names)
+    file: str
+    instrument: str
+    digest: str
+    axis: str
+    laser_nm: float | None
+    low_cm1: float
+    high_cm1: float
+    points: int
+    cells: Mapping[str, str]
+    names: Sequence[str]
+    columns: Mapping[str, Sequence[str]]
 
-    def add(self, member: Member, spectra: Spectra) -> None:
-        for heading, cells in spectra.columns.items():
-            column = self._columns.setdefault(column_name(heading), [])
-            column[len(self) :] = [""] * (len(self) - len(column)) + list(cells)
+    @classmethod
+    def of(cls, member: Member, spectra: Spectra) -> "Entry":
         axis = spectra.wavenumbers
-        texts = (member.file, spectra.instrument, digest(spectra.intensities), digest(axis))
-        about = (*texts, spectra.laser_nm, axis[0], axis[-1], len(axis))
-        self._file_numbers += [len(self._files)] * len(spectra)
-        self._names += spectra.names or [""] * len(spectra)
-        self._files.append(dict(zip(_FILE_SCHEMA, about, strict=True)))
-        self._cells.append(member.cells)
+        texts = member.file, spectra.instrument, digest(spectra.intensities), digest(axis)
+        numbers = spectra.laser_nm, float(axis[0]), float(axis[-1]), len(axis)
+        names = spectra.names or [""] * len(spectra)
+        return cls(*texts, *numbers, member.cells, names, spectra.columns)
 
-    def build(self) -> tuple[pl.DataFrame, Labelling]:
-        """`sample` is still "" where none is stated: see `with_samples`."""
-        rows = pl.DataFrame(self._files, _FILE_SCHEMA)[self._file_numbers].with_columns(
-            name=pl.Series(self._names, dtype=pl.String),
-            spectrum=pl.int_range(pl.len()).over("file"),
-        )
-        stated = {
-            name: pl.Series(cells + [""] * (len(self) - len(cells)))
-            for name, cells in self._columns.items()
-        }
-        for name in dict.fromkeys(name for cells in self._cells for name in cells):
-            of_file = pl.Series([cells.get(name, "") for cells in self._cells])[self._file_numbers]
-            stated[name] = of_file.zip_with(of_file != "", stated.get(name, of_file))
-        labelling = label_spectra(rows["file"], pl.DataFrame(stated), self.dataset)
-        return rows.hstack(labelling.rows), labelling
+
+def build_index(entries: Sequence[Entry], dataset: Dataset) -> tuple[pl.DataFrame, Labelling]:
+    """`sample` is still "" where none is stated: see `with_samples`."""
+    counts = np.array([len(entry.names) for entry in entries], int)
+    starts, numbers = np.cumsum(counts) - counts, np.repeat(np.arange(len(entries)), counts)
+    files = {name: [entry[place] for entry in entries] for place, name in enumerate(_FILE_SCHEMA)}
+    rows = pl.DataFrame(files, _FILE_SCHEMA)[numbers].with_columns(
+        name=pl.Series([name for entry in entries for name in entry.names], dtype=pl.String),
+        spectrum=np.arange(len(numbers)) - starts[numbers],
+    )
+    columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(numbers))
+    for entry, start in zip(entries, starts.tolist(), strict=True):
+        for heading, cells in entry.columns.items():
+            if len(cells) == len(entry.names):
+                columns[column_name(heading)][start : start + len(cells)] = cells
+    stated = {name: pl.Series(cells) for name, cells in columns.items()}
+    for name in dict.fromkeys(name for entry in entries for name in entry.cells):
+        of_file = pl.Series([entry.cells.get(name, "") for entry in entries])[numbers]
+        stated[name] = of_file.zip_with(of_file != "", stated.get(name, of_file))
+    labelling = label_spectra(rows["file"], pl.DataFrame(stated), dataset)
+    return rows.hstack(labelling.rows), labelling
 
 
 def with_samples(index: pl.DataFrame) -> pl.DataFrame:

@@ -1,8 +1,9 @@
 """A data set's files, each with its row of the sample sheet."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from swarm_assets.errors import UserError
 from swarm_assets.raman.datasets import Dataset, NothingToDo
@@ -13,50 +14,56 @@ from swarm_assets.store.cache import key_of
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.listing import Stamp, files_below, lost_source
 
+_PAPERS = re.compile(r"(?i)readme|licen[cs]e|~\$")
 
-@dataclass(frozen=True)
-class Member:
-    """`file` is the path within the data set, and `cells` its row of the sheet, by column name."""
 
+class Member(NamedTuple):
+    """`file` is the path within `folder`, and `cells` its row of the sheet, by column name."""
+
+    folder: Path
     file: str
-    path: Path
-    standard: Path | None = None
-    cells: dict[str, str] = field(default_factory=dict)
+    size_bytes: int
+    standard: Path | None
+    cells: dict[str, str]
+
+    @property
+    def path(self) -> Path:
+        return self.folder / self.file
 
 
 @dataclass(frozen=True)
 class Inventory:
     dataset: Dataset
     members: list[Member]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    stamps: dict[str, Stamp]
+
+    @property
+    def fingerprint(self) -> str:
+        return _fingerprint(self.stamps, self.dataset)
 
 
 def fingerprint(folder: DataFolder, dataset: Dataset) -> str:
     """Changes with any file or setting. Raises for a folder that is missing or has no spectra."""
     stamps = _stamps(folder, dataset.source)
     _spectra_among(stamps, dataset.source)
-    try:
-        others = [
-            Stamp.of(p.stat()) for p in (dataset.standard, dataset.axis) if isinstance(p, Path)
-        ]
-    except OSError as error:
-        raise lost_source(error) from error
-    return key_of(stamps, others, dataset.document())
+    return _fingerprint(stamps, dataset)
 
 
 def take_inventory(folder: DataFolder, dataset: Dataset) -> Inventory:
-    source = dataset.source
-    if source.is_file():
-        return Inventory(dataset, [Member(source.name, source, dataset.standard)])
-    files = _spectra_among(_stamps(folder, source), source)
-    members = [Member(file, source / file, dataset.standard) for file in files]
+    source, stamps = dataset.source, _stamps(folder, dataset.source)
+    home = source.parent if source.is_file() else source
+    files = sorted(_spectra_among(stamps, source), key=natural_order)
+    members = [Member(home, file, stamps[file].size_bytes, dataset.standard, {}) for file in files]
     notes: list[str] = []
+    if source.is_file():
+        return Inventory(dataset, members, notes, stamps)
     if sheet_path := find_sheet(source):
         members = _with_sheet(members, read_sheet(sheet_path), notes)
     aids = {member.standard for member in members} | {dataset.axis}
     if resolved := {path.resolve() for path in aids if isinstance(path, Path)}:
         members = [member for member in members if member.path.resolve() not in resolved]
-    return Inventory(dataset, members, notes)
+    return Inventory(dataset, members, notes, stamps)
 
 
 def passed_over(folder: DataFolder, source: Path) -> list[str]:
@@ -64,6 +71,14 @@ def passed_over(folder: DataFolder, source: Path) -> list[str]:
     if source.is_file():
         return []
     return list(files_below(folder, source, lambda name: not _matters(name)))
+
+
+def _fingerprint(stamps: dict[str, Stamp], dataset: Dataset) -> str:
+    aids = [path for path in (dataset.standard, dataset.axis) if isinstance(path, Path)]
+    try:
+        return key_of(stamps, [Stamp.of(path.stat()) for path in aids], dataset.document())
+    except OSError as error:
+        raise lost_source(error) from error
 
 
 def _matters(name: str) -> bool:
@@ -79,15 +94,16 @@ def _stamps(folder: DataFolder, source: Path) -> dict[str, Stamp]:
 
 def _spectra_among(stamps: dict[str, Stamp], source: Path) -> list[str]:
     def is_spectra(name: str) -> bool:
-        papers = name.lower() in SHEET_NAMES or re.match(r"(?i)readme|licen[cs]e|~\$", name)
+        papers = name.lower() in SHEET_NAMES or _PAPERS.match(name)
         return holds_spectra(name) and not papers
 
-    files = [file for file in stamps if source.is_file() or is_spectra(file.rpartition("/")[2])]
+    is_named = source.is_file()
+    files = [file for file in stamps if is_named or is_spectra(file.rpartition("/")[2])]
     if not files:
         raise NothingToDo(
             f"{source} holds no spectra in a format that is read. No result was changed."
         )
-    return sorted(files, key=natural_order)
+    return files
 
 
 def _with_sheet(members: list[Member], sheet: Sheet, notes: list[str]) -> list[Member]:
@@ -113,7 +129,7 @@ def _with_sheet(members: list[Member], sheet: Sheet, notes: list[str]) -> list[M
                     f"{where}: {file} has an earlier row that says otherwise. Keep one."
                 )
             standard = by_file[standards[0]].path if standards else member.standard
-            by_file[file] = replace(member, cells=cells, standard=standard)
+            by_file[file] = member._replace(cells=cells, standard=standard)
     if unmatched:
         notes.append(f"Rows of {sheet.path.name} that match no file: {', '.join(unmatched[:20])}.")
     return list(by_file.values())

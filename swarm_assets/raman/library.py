@@ -15,9 +15,9 @@ from swarm_assets.errors import UserError
 from swarm_assets.models.raman.names import UNKNOWN
 from swarm_assets.raman import bacteria_id
 from swarm_assets.raman.datasets import Dataset, NothingToDo
-from swarm_assets.raman.index import USABLE, IndexBuilder, refusals, with_samples
+from swarm_assets.raman.index import USABLE, Entry, build_index, refusals, with_samples
 from swarm_assets.raman.inventory import Inventory
-from swarm_assets.raman.reading import read_members
+from swarm_assets.raman.reading import Remarks, read_members
 from swarm_assets.sheets.cells import natural_order
 from swarm_assets.spectra.bacteria_id import ISOLATES
 from swarm_assets.spectra.copies import originals
@@ -26,6 +26,7 @@ from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
 from swarm_assets.spectra.split import Design, codes
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.files import replacing
+from swarm_assets.store.progress import progress
 
 MAX_SPECTRA = 200_000
 MAX_CLASSES = 200
@@ -154,19 +155,22 @@ def read_library(inventory: Inventory, scaling: str | None = None) -> Library:
 
 def read_files(inventory: Inventory) -> Reading:
     dataset, benchmark = inventory.dataset, bacteria_id.as_subsets(inventory)
-    rejected: dict[str, str] = {}
-    notes, builder, files = list(inventory.notes), IndexBuilder(dataset), {}
-    for member, spectra in read_members(benchmark or inventory, rejected, notes):
-        builder.add(member, spectra)
-        files[member.file] = spectra
-        if len(builder) > MAX_SPECTRA:
-            raise UserError(
-                f"Training takes {MAX_SPECTRA:,} spectra at most. Use fewer of each sample."
-            )
+    members, remarks = (benchmark or inventory).members, Remarks()
+    entries, files, count = [], {}, 0
+    with progress("Reading spectra", len(members)) as advance:
+        for member, spectra in read_members(members, dataset, remarks):
+            entries.append(Entry.of(member, spectra))
+            files[member.file] = spectra
+            if (count := count + len(spectra)) > MAX_SPECTRA:
+                raise UserError(
+                    f"Training takes {MAX_SPECTRA:,} spectra at most. Use fewer of each sample."
+                )
+            advance()
+    rejected, notes = remarks.rejected, inventory.notes + remarks.notes()
     if not files:
         reasons = (f"{file}: {reason}" for file, reason in rejected.items())
         raise NothingToDo("\n".join([f"{dataset.source}: no file could be read.", *reasons]))
-    index, labelling = builder.build()
+    index, labelling = build_index(entries, dataset)
     index = bacteria_id.with_isolates(index) if benchmark else index
     if labelling.label_source and not benchmark:
         source = labelling.group_source

@@ -1,18 +1,37 @@
 """Reading a data set's files one at a time, so that a bad one costs only itself."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from swarm_assets.errors import UserError
 from swarm_assets.raman.datasets import Dataset
-from swarm_assets.raman.inventory import Inventory, Member
+from swarm_assets.raman.inventory import Member
 from swarm_assets.spectra.calibrate import Calibration, calibrate
-from swarm_assets.spectra.read import read_spectra
+from swarm_assets.spectra.read import Reader, read_spectra
 from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra
 from swarm_assets.store.listing import Stamp, lost_source
-from swarm_assets.store.progress import progress
+
+
+@dataclass
+class Remarks:
+    """The reason for each file that is `rejected`, and the files of which a thing was `noted`."""
+
+    rejected: dict[str, str] = field(default_factory=dict)
+    noted: dict[str, list[str]] = field(default_factory=dict)
+
+    def extend(self, later: "Remarks") -> None:
+        self.rejected |= later.rejected
+        for note, files in later.noted.items():
+            self.noted.setdefault(note, []).extend(files)
+
+    def notes(self) -> list[str]:
+        return [
+            f"{file}{f' (and {len(others)} more)' * bool(others)}: {note}"
+            for note, (file, *others) in self.noted.items()
+        ]
 
 
 def read_file(path: Path, **hints: Any) -> Spectra:
@@ -33,33 +52,29 @@ def read_standard(path: Path) -> Calibration:
 
 
 def read_members(
-    inventory: Inventory, rejected: dict[str, str], notes: list[str]
+    members: Iterable[Member], dataset: Dataset, remarks: Remarks
 ) -> Iterator[tuple[Member, Spectra]]:
-    """Each file's spectra, on a calibrated axis if it has a standard. The rest join `rejected`."""
-    calibration_of = cache(read_standard)
-    noted: dict[str, list[str]] = {}
-    with progress("Reading spectra", len(inventory.members)) as advance:
-        for member in inventory.members:
-            try:
-                spectra = _read_whole(member, inventory.dataset)
-            except UnreadableSpectra as error:
-                rejected[member.file.encode(errors="replace").decode()] = str(error)
-            else:
-                for note in spectra.notes:
-                    noted.setdefault(note, []).append(member.file)
-                standard = member.standard
-                yield member, calibration_of(standard).apply(spectra) if standard else spectra
-            advance()
-    for note, (file, *others) in noted.items():
-        notes.append(f"{file}{f' (and {len(others)} more)' * bool(others)}: {note}")
+    """Each readable file's spectra, on a calibrated axis if it has a standard."""
+    reader, calibration_of = Reader(dataset.axis, dataset.laser_nm), cache(read_standard)
+    for member in members:
+        try:
+            spectra = _read_whole(member, reader)
+        except UnreadableSpectra as error:
+            remarks.rejected[member.file.encode(errors="replace").decode()] = str(error)
+            continue
+        for note in spectra.notes:
+            remarks.noted.setdefault(note, []).append(member.file)
+        standard = member.standard
+        yield member, calibration_of(standard).apply(spectra) if standard else spectra
 
 
-def _read_whole(member: Member, dataset: Dataset) -> Spectra:
+def _read_whole(member: Member, reader: Reader) -> Spectra:
     try:
         member.file.encode()
-        before = Stamp.of(member.path.stat())
-        spectra = read_spectra(member.path, axis=dataset.axis, laser_nm=dataset.laser_nm)
-        if Stamp.of(member.path.stat()) != before:
+        path = member.path
+        before = Stamp.of(path.stat())
+        spectra = reader.read(path, before.size_bytes)
+        if Stamp.of(path.stat()) != before:
             raise UnreadableSpectra("it changed while it was being read. Let it finish copying.")
     except UnicodeEncodeError:
         raise UnreadableSpectra("its name is not valid Unicode. Rename it.") from None

@@ -4,6 +4,7 @@ import re
 
 AXIS_FILE = "wavenumbers.npy"
 
+_AXIS_NAME = re.compile(r"(?i)(?:(?:x.?)?axis|wave.?numbers?|raman.?shifts?)\.\w+$")
 _FORMATS = {
     "wdf": "WDF",
     "spc": "SPC",
@@ -24,8 +25,7 @@ def format_of(name: str) -> str | None:
 
 
 def is_axis_file(name: str) -> bool:
-    named = re.match(r"(?i)(?:(?:x.?)?axis|wave.?numbers?|raman.?shifts?)\.\w+$", name)
-    return bool(named and format_of(name))
+    return bool(_AXIS_NAME.match(name) and format_of(name))
 
 
 def holds_spectra(name: str) -> bool:

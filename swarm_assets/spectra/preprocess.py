@@ -101,6 +101,15 @@ class Preprocessing:
         if fault:
             raise UnreadableSpectra(fault)
 
+    def scaling_for(self, spectra: Spectra, finished: bool) -> str | None:
+        """None for finished spectra that are on the model's scale already."""
+        keeps_scale = (
+            finished
+            and self.preprocessed
+            and (spectra.bare_order != 0 or scaling_of(spectra.intensities) == self.scaling)
+        )
+        return None if keeps_scale else self.scaling
+
     def apply(
         self, spectra: Spectra, *, finished: bool | None = None, screen: bool = True
     ) -> tuple[Prepared, Array]:
@@ -110,15 +119,20 @@ class Preprocessing:
         """
         self.check(spectra)
         finished = self.is_finished(spectra) if finished is None else finished
-        axis, values = spectra.wavenumbers, spectra.intensities
+        return self.apply_alike([spectra], finished, screen=screen)
+
+    def apply_alike(
+        self, files: Sequence[Spectra], finished: bool, *, screen: bool = True
+    ) -> tuple[Prepared, Array]:
+        """As `apply`, for files that passed `check` and share an axis and a `scaling_for`."""
+        spectra, *others = files
+        scaling = self.scaling_for(spectra, finished)
+        axis = spectra.wavenumbers
+        values = np.vstack([each.intensities for each in files]) if others else spectra.intensities
         if self.needs_bare_array:
             axis, values = self.wavenumbers, values[:, :: spectra.bare_order]
         start = max(np.searchsorted(axis, self.wavenumbers[0], "right") - 1, 0)
         used = slice(start, np.searchsorted(axis, self.wavenumbers[-1]) + 1)
-        keep_scale = self.preprocessed and (
-            spectra.bare_order != 0 or scaling_of(values) == self.scaling
-        )
-        scaling = None if finished and keep_scale else self.scaling
         batches = (
             values[i : i + SPECTRA_AT_ONCE, used] for i in range(0, len(values), SPECTRA_AT_ONCE)
         )
@@ -190,10 +204,8 @@ def choose_preprocessing(
     shared = np.ptp(np.clip(ends, *usual), axis=1)
     fitting = np.flatnonzero(shared >= 0.8 * shared.max())
     low, high = ends[fitting, 0].max(), ends[fitting, 1].min()
-    commonest = Counter(files[i].wavenumbers.tobytes() for i in fitting.tolist()).most_common(1)[0][
-        0
-    ]
-    axis = np.frombuffer(commonest)
+    axes = Counter(files[i].wavenumbers.tobytes() for i in fitting.tolist())
+    axis = np.frombuffer(axes.most_common(1)[0][0])
     axis = axis[(axis >= low) & (axis <= high)]
     if len(axis) < MIN_MODEL_POINTS:
         raise UserError(

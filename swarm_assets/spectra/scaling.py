@@ -23,9 +23,8 @@ MAX_NORMALISED = 100
 
 def normalise(values: FloatArray, scaling: str = "area") -> FloatArray:
     offset, divisor = _SCALINGS[scaling](values)
-    return (values - np.reshape(np.float32(offset), (-1, 1))) / np.where(divisor, divisor, 1)[
-        :, None
-    ]
+    divisor = np.where(divisor, divisor, 1)
+    return (values - np.reshape(np.float32(offset), (-1, 1))) / divisor[:, None]
 
 
 def scaling_of(values: FloatArray) -> str | None:
@@ -35,7 +34,7 @@ def scaling_of(values: FloatArray) -> str | None:
     values = _some(values)
     for scaling, measure in _SCALINGS.items():
         offset, divisor = measure(values)
-        if len(values) and np.allclose(divisor, 1, atol=2e-3) and np.allclose(offset, 0, atol=2e-3):
+        if len(values) and abs(divisor - 1).max() <= 2e-3 and np.abs(offset).max() <= 2e-3:
             return scaling
     return None
 

@@ -1,15 +1,21 @@
 """spectral_datasets → spectrum_predictions → raman_tables. Nothing here trains."""
 
-from typing import Any
-
 import dagster as dg
 
 from swarm_assets.defs.metadata import column_schema, partition_checks
-from swarm_assets.defs.raman.steps import EVERY_FILE, datasets, every_file_used, listed, step
+from swarm_assets.defs.raman.steps import (
+    EVERY_FILE,
+    datasets,
+    every_file_used,
+    listed,
+    source_files,
+    step,
+)
 from swarm_assets.defs.raman.training import publish_rows, raman_evaluation
+from swarm_assets.defs.resources import Workers
 from swarm_assets.raman import tables
 from swarm_assets.raman.datasets import Dataset, report_path
-from swarm_assets.raman.inventory import fingerprint, take_inventory
+from swarm_assets.raman.inventory import take_inventory
 from swarm_assets.raman.reports import VERDICTS_PAGE, write_reports
 from swarm_assets.store.folder import DataFolder
 
@@ -25,19 +31,19 @@ raman_model = dg.AssetSpec(
 @step(datasets, "files")
 def spectral_datasets(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
     """The instrument files in a folder that is to be identified. Never changed."""
-    metadata: dict[str, Any] = {"folder": dg.MetadataValue.path(dataset.source)}
-    metadata["files"] = len(take_inventory(folder, dataset).members)
-    version = fingerprint(folder, dataset.changed(model=None))
-    return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
+    return source_files(folder, dataset)
 
 
 @step(
     datasets,
     "identification",
+    resources=["workers"],
     deps=[spectral_datasets, raman_model],
     check_specs=partition_checks("spectrum_predictions", datasets, every_file_used=EVERY_FILE),
 )
-def spectrum_predictions(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
+def spectrum_predictions(
+    folder: DataFolder, dataset: Dataset, workers: Workers
+) -> dg.MaterializeResult:
     """An answer for each spectrum and a verdict for each sample, by the data set's model."""
     from swarm_assets.raman.identification import identify
     from swarm_assets.raman.pages import verdict_files
@@ -46,8 +52,9 @@ def spectrum_predictions(folder: DataFolder, dataset: Dataset) -> dg.Materialize
 
     version, model = find_model(folder, dataset.model)
     dataset = Dataset.update(folder, dataset.id, model=version.label)
-    inputs = fingerprint(folder, dataset)
-    found = identify(take_inventory(folder, dataset), model, version.label)
+    inventory = take_inventory(folder, dataset)
+    inputs = inventory.fingerprint
+    found = identify(inventory, model, version.label, workers.count)
     stage(folder, dataset.id, found.results.rows(), inputs, held_out=False)
     write_reports(folder, dataset.id, verdict_files(dataset.id, found))
     statuses = found.results.verdicts["status"].value_counts(sort=True)

@@ -20,9 +20,11 @@ class Outcome:
     verdicts: list[dict[str, Any]]
 
 
-def identify_folder(folder: DataFolder, source: Path, **settings: Any) -> Outcome:
+def identify_folder(
+    folder: DataFolder, source: Path, workers: int | None = None, **settings: Any
+) -> Outcome:
     """Identify a folder or a file; by its earlier model or the default, unless `model` is given."""
-    return _run(folder, "raman_identify", source, "spectrum_predictions", settings)
+    return _run(folder, "raman_identify", source, "spectrum_predictions", settings, workers)
 
 
 def train_on_folder(folder: DataFolder, source: Path, **settings: Any) -> Outcome:
@@ -36,13 +38,19 @@ def train_on_folder(folder: DataFolder, source: Path, **settings: Any) -> Outcom
 
 
 def _run(
-    folder: DataFolder, job: str, source: Path, asset: str, settings: dict[str, Any]
+    folder: DataFolder,
+    job: str,
+    source: Path,
+    asset: str,
+    settings: dict[str, Any],
+    workers: int | None = None,
 ) -> Outcome:
+    from swarm_assets.defs.resources import Workers
     from swarm_assets.defs.running import metadata_of, run_job
     from swarm_assets.store.database import select
 
     with trying_settings(folder, source, **settings) as dataset:
-        result = run_job(folder, job, partition=dataset.id)
+        result = run_job(folder, job, partition=dataset.id, workers=Workers(count=workers))
         for event in result.get_asset_materialization_events():
             if reason := event.step_materialization_data.materialization.metadata.get("skipped"):
                 raise NothingToDo(reason.value)

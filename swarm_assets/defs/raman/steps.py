@@ -1,13 +1,13 @@
 """What the Raman assets share: a lock on the data set, and a skip where there is nothing to do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dagster as dg
 
 from swarm_assets.defs.metadata import skipped
-from swarm_assets.defs.resources import Data
 from swarm_assets.raman.datasets import Dataset, NothingToDo
+from swarm_assets.raman.inventory import take_inventory
 from swarm_assets.raman.versions import stage_version
 from swarm_assets.store.folder import DataFolder
 
@@ -17,13 +17,20 @@ _NOTES_LISTED = 50
 libraries = dg.DynamicPartitionsDefinition(name="spectral_libraries")
 datasets = dg.DynamicPartitionsDefinition(name="spectral_datasets")
 
-Work = Callable[[DataFolder, Dataset], dg.MaterializeResult]
+Work = Callable[..., dg.MaterializeResult]
 
 
 def step(
-    partitions: dg.DynamicPartitionsDefinition, stage: str, **options: Any
+    partitions: dg.DynamicPartitionsDefinition,
+    stage: str,
+    *,
+    resources: Sequence[str] = (),
+    **options: Any,
 ) -> Callable[[Work], dg.AssetsDefinition]:
-    """An asset from a function of the partition's data set, which no other run has meanwhile."""
+    """An asset from a function of the partition's data set, which no other run has meanwhile.
+
+    It is called with the data folder, the data set and then the `resources`.
+    """
 
     def define(work: Work) -> dg.AssetsDefinition:
         @dg.asset(
@@ -32,19 +39,29 @@ def step(
             partitions_def=partitions,
             group_name="raman_training" if partitions is libraries else "raman",
             code_version=stage_version(stage),
+            required_resource_keys={"data", *resources},
             **options,
         )
-        def asset(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
-            name = context.partition_key
+        def asset(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+            name, folder = context.partition_key, context.resources.data.folder
+            others = (getattr(context.resources, key) for key in resources)
             try:
-                with data.folder.lock(f"dataset-{name}"):
-                    return work(data.folder, _load(data.folder, name, partitions is libraries))
+                with folder.lock(f"dataset-{name}"):
+                    return work(folder, _load(folder, name, partitions is libraries), *others)
             except NothingToDo as reason:
                 return skipped(context, str(reason))
 
         return asset
 
     return define
+
+
+def source_files(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
+    """The version does not depend on the model, which a later step writes into the settings."""
+    inventory = take_inventory(folder, dataset.changed(model=None))
+    metadata = {"folder": dg.MetadataValue.path(dataset.source), "files": len(inventory.members)}
+    version = dg.DataVersion(inventory.fingerprint)
+    return dg.MaterializeResult(metadata=metadata, data_version=version)
 
 
 def listed(notes: list[str]) -> dg.MetadataValue:

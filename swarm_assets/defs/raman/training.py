@@ -5,10 +5,16 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 
 from swarm_assets.defs.metadata import column_schema, partition_checks, picture
-from swarm_assets.defs.raman.steps import EVERY_FILE, every_file_used, libraries, listed, step
+from swarm_assets.defs.raman.steps import (
+    EVERY_FILE,
+    every_file_used,
+    libraries,
+    listed,
+    source_files,
+    step,
+)
 from swarm_assets.raman import tables
 from swarm_assets.raman.datasets import Dataset, report_path
-from swarm_assets.raman.inventory import fingerprint, take_inventory
 from swarm_assets.raman.reports import TRAINING_PAGE
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.folder import DataFolder
@@ -26,10 +32,7 @@ def _studies(folder: DataFolder, dataset: Dataset) -> "list[Study]":
 @step(libraries, "files")
 def spectral_libraries(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
     """The files of a labelled folder that `swarm raman train` was given. Never changed."""
-    metadata: dict[str, Any] = {"folder": dg.MetadataValue.path(dataset.source)}
-    metadata["files"] = len(take_inventory(folder, dataset).members)
-    version = fingerprint(folder, dataset.changed(model=None))
-    return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
+    return source_files(folder, dataset)
 
 
 @step(

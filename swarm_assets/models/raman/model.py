@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,13 @@ class Origin:
     instruments: tuple[str, ...] = ()
     digests: tuple[str, ...] = ()
     summary: str = ""
+
+    @cached_property
+    def _seen(self) -> frozenset[str]:
+        return frozenset(self.digests)
+
+    def has_seen(self, digest: str) -> bool:
+        return digest in self._seen
 
     def differences(self, spectra: Spectra) -> list[str]:
         """Flags, only where both the file and the training files say what they were taken with."""

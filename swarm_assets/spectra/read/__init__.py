@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +11,14 @@ import numpy as np
 from swarm_assets.arrays import Array
 from swarm_assets.spectra.names import AXIS_FILE, format_of, is_axis_file
 from swarm_assets.spectra.read import arrays, binary
+from swarm_assets.spectra.read.forms import Form
 from swarm_assets.spectra.read.jcamp import read_jcamp
 from swarm_assets.spectra.read.recording import SHIFT, Recording, to_spectra
 from swarm_assets.spectra.read.text import read_numbers, read_table
 from swarm_assets.spectra.spectra import Spectra, UnreadableSpectra, is_ordered, not_raman
 
 MAX_FILE_BYTES = 2_000_000_000
+_MAX_FORM_BYTES = 1_000_000
 
 _BINARY_READERS: dict[str | None, Callable[[Path], Recording]] = {
     "WDF": binary.read_wdf,
@@ -51,6 +53,27 @@ def read_spectra(
     spectra = to_spectra(recording, shifts, laser_nm)
     is_bare = path.suffix == ".npy" and axis.name == AXIS_FILE
     return replace(spectra, bare_order=is_bare * (1 if shifts[0] < shifts[-1] else -1))
+
+
+@dataclass
+class Reader:
+    """`read_spectra` for one file after another: the same, and quicker on like text files."""
+
+    axis: Path | tuple[float, float] | None = None
+    laser_nm: float | None = None
+    _form: Form | None = None
+    _last_axis: bytes = b""
+
+    def read(self, path: Path, size_bytes: int) -> Spectra:
+        may_have_form = size_bytes < _MAX_FORM_BYTES and format_of(path.name) == "text"
+        if may_have_form and self._form and (spectra := self._form.read(_text(path))):
+            return spectra
+        spectra = read_spectra(path, axis=self.axis, laser_nm=self.laser_nm)
+        shifts = spectra.wavenumbers.tobytes()
+        if may_have_form and len(spectra) == 1 and shifts == self._last_axis:
+            self._form = Form.of(_text(path), spectra)
+        self._last_axis = shifts
+        return spectra
 
 
 def read_axis(path: Path) -> Array:

@@ -46,9 +46,7 @@ class _Lines:
 
 
 def read_table(text: str) -> Recording:
-    every = text.splitlines()
-    numbers = [number for number, line in enumerate(every, 1) if line.strip(' \t,;"\x1a')]
-    texts = [every[number - 1] for number in numbers]
+    texts, numbers = _filled_lines(text)
     if len(texts) < 2:
         raise UnreadableSpectra(_NO_TABLE)
     places = _typical_places(texts)
@@ -79,6 +77,18 @@ def read_numbers(text: str) -> FloatArray:
     is_column = len(lines) > MIN_POINTS and re.fullmatch(r"\d+,\d+", lines[-2].strip())
     dialect = Dialect(";", ",") if is_column else find_dialect(lines[-_SAMPLED_LINES:])
     return _numbers_in([cell for line in lines for cell in dialect.split(line)], dialect)
+
+
+def titles_above(head: str, row: str, dialect: Dialect) -> list[str]:
+    """The headings that `head` gives to a table of two columns that starts with `row`."""
+    texts, numbers = _filled_lines(f"{head}\n{row}")
+    return _headings(_Lines(texts, numbers, dialect), len(texts) - 1, 2)
+
+
+def _filled_lines(text: str) -> tuple[list[str], list[int]]:
+    every = text.splitlines()
+    numbers = [number for number, line in enumerate(every, 1) if line.strip(' \t,;"\x1a')]
+    return [every[number - 1] for number in numbers], numbers
 
 
 def _typical_places(texts: list[str]) -> list[int]:
