@@ -70,6 +70,14 @@ def test_the_figure_of_a_saved_comparison_is_in_percent_as_its_tables_are(page, 
     assert "(% of control)" in page.read("figure", **query)["svg"]
 
 
+def test_with_every_plate_excluded_the_results_say_so(page, lab):
+    with publishing(lab) as database:
+        database.session.execute("UPDATE plates SET excluded = 'mould'")
+    shown = page.write("results", experiment="trial").json()
+    assert shown["fault"].startswith("No plate is left to show. Excluded: mould (4)")
+    assert not shown["figures"]
+
+
 def test_dropped_spectra_are_learnt_from_and_identified(page, tmp_path):
     for write, train in ((write_library, True), (write_new_samples, False)):
         source = tmp_path / write.__name__

@@ -129,7 +129,10 @@ def _saved(folder: DataFolder, experiment_id: str) -> list[Request]:
 
 
 def _comparison(study: Study, request: Request) -> Comparison:
-    return (compare if request.by else describe)(study, request)
+    made = (compare if request.by else describe)(study, request)
+    if not made.grouping.groups:
+        raise UserError(" ".join(["No plate is left to show.", *wording.left_out_lines(made)]))
+    return made
 
 
 def _chosen(folder: DataFolder, experiment_id: str, choices: Choices) -> Comparison:
