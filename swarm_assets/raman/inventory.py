@@ -8,7 +8,15 @@ from typing import NamedTuple
 from swarm_assets.errors import UserError
 from swarm_assets.raman.datasets import Dataset, NothingToDo
 from swarm_assets.sheets.cells import natural_order
-from swarm_assets.sheets.reading import SHEET_NAMES, FileIndex, Sheet, find_sheet, read_sheet
+from swarm_assets.sheets.reading import (
+    DASHES,
+    SHEET_NAMES,
+    FileIndex,
+    Sheet,
+    find_sheet,
+    has_plus,
+    read_sheet,
+)
 from swarm_assets.spectra.names import format_of, holds_spectra
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.folder import DataFolder
@@ -109,10 +117,12 @@ def _spectra_among(stamps: dict[str, Stamp], source: Path) -> list[str]:
 def _with_sheet(members: list[Member], sheet: Sheet, notes: list[str]) -> list[Member]:
     by_file = {member.file: member for member in members}
     index = FileIndex(by_file)
+    signed = [c for c in sheet.headings if has_plus({row.cells[c] for row in sheet.rows})]
     unmatched = []
     for row in sheet.rows:
         where, cells = f"{sheet.path}, row {row.number}", dict(row.cells)
         name = cells.pop("file")
+        cells |= {column: "-" for column in signed if row.typed[column] in DASHES}
         files = index.find(name) if name else []
         # One measurement exported in two formats is one sample.
         if len({file.rpartition(".")[0] for file in files}) > 1:

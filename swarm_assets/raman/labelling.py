@@ -9,6 +9,7 @@ from swarm_assets.errors import UserError
 from swarm_assets.raman.datasets import Dataset
 from swarm_assets.sheets.cells import unify_spellings
 from swarm_assets.sheets.headings import column_name
+from swarm_assets.sheets.reading import DASHES, has_plus, is_missing
 
 _LABELS = ("label", "labels", "diagnosis", "class", "species")
 # These may well describe something else, so folders named for classes come before them.
@@ -52,7 +53,8 @@ class Labelling:
 
 def label_spectra(files: pl.Series, stated: pl.DataFrame, dataset: Dataset) -> Labelling:
     """`stated` has the text columns that the sheet and the files give, a row for each spectrum."""
-    columns = {c.name: _unified(c) for c in stated.fill_null("") if (c != "").any()}
+    meant = map(_without_gap_marks, stated.fill_null(""))
+    columns = {c.name: _unified(c) for c in meant if (c != "").any()}
     nothing = pl.repeat("", len(files), eager=True)
     label = _asked(dataset.label, columns, "label") or _first(_LABELS, columns)
     by_path = _from_paths(files, has_labels=label is not None)
@@ -74,6 +76,14 @@ def label_spectra(files: pl.Series, stated: pl.DataFrame, dataset: Dataset) -> L
         "session": everything.get(next(iter(_like(_SESSION, everything)), ""), nothing),
     }
     return Labelling(pl.DataFrame(rows), label_source, group_source)
+
+
+def _without_gap_marks(column: pl.Series) -> pl.Series:
+    """Rows whose sample is "n/a" are no one sample. A class may be NA (nutrient agar), or a "-"."""
+    texts = column.unique().to_list()
+    names_a_unit = _like("|".join([*_GROUPS, _REPLICATE, *_SAMPLES]), {column.name: column})
+    meant = DASHES * has_plus(texts) + ("NA",) * (not names_a_unit)
+    return column.replace({text: "" for text in texts if is_missing(text) and text not in meant})
 
 
 def _unified(column: pl.Series) -> pl.Series:

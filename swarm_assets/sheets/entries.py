@@ -12,7 +12,15 @@ from swarm_assets.errors import UserError
 from swarm_assets.sheets.cells import decimal_marks, read_number, split_quantity
 from swarm_assets.sheets.headings import holds_dates, time_column
 from swarm_assets.sheets.patterns import NamePattern
-from swarm_assets.sheets.reading import DASHES, FileIndex, Row, Sheet, find_sheet, read_sheet
+from swarm_assets.sheets.reading import (
+    DASHES,
+    FileIndex,
+    Row,
+    Sheet,
+    find_sheet,
+    has_plus,
+    read_sheet,
+)
 from swarm_assets.sheets.units import UNIT, split_heading
 
 Cell = TypeVar("Cell")
@@ -190,7 +198,7 @@ def _add_sheet(found: Entries, sheet: Sheet, index: FileIndex, contents: Mapping
 def _meant_marks(sheet: Sheet, column: str) -> dict[str, str]:
     """Marks for an empty cell that are values here: `-` beside `+`, and `NA` (nutrient agar)."""
     texts = {row.cells[column] for row in sheet.rows} - {""}
-    if any(re.fullmatch(r"\++|±|\+ ?/ ?.", text) for text in texts):
+    if has_plus(texts):
         return dict.fromkeys(DASHES, "-")
     is_when = holds_dates(column) or column in ("series", time_column(sheet.headings))
     is_names = any(re.match(r"[^\W\d]", text) for text in texts)

@@ -154,12 +154,21 @@ def _sheet(path: Path, table: _Table) -> Sheet:
         cells += [""] * (len(header) - len(cells))
         height = number if any(cells) else height
         typed = {name: cells[place] for name, place in places.items()}
-        known = {n: "" if t in _MISSING or t.lower() in _MISSING else t for n, t in typed.items()}
+        known = {n: "" if is_missing(t) else t for n, t in typed.items()}
         if any(known.values()) and cells != header:
             rows.append(Row(number, known, typed))
     headings = {name: header[place] for name, place in places.items()}
     layout = table.page.title, places, table.header_number, (height, len(header))
     return Sheet(path, headings, tuple(rows), separator, *layout)
+
+
+def is_missing(text: str) -> bool:
+    return text in _MISSING or text.lower() in _MISSING
+
+
+def has_plus(texts: Iterable[str]) -> bool:
+    """Whether a dash among these is a value, and no mark for an empty cell."""
+    return any(re.fullmatch(r"\++|±|\+ ?/ ?.", text) for text in texts)
 
 
 class FileIndex:

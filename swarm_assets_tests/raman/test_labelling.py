@@ -68,3 +68,9 @@ def test_days_of_the_week_are_no_classes():
 
 def test_groups_are_never_taken_for_missing_labels():
     assert not labelled(group=[f"day {number}" for number in REPLICATES]).label_source
+
+
+def test_marks_for_an_empty_cell_make_no_class_and_pool_no_samples():
+    rows = labelled(label=["LB", "NA", "#N/A", "-"] * 2, sample=["NA", "n/a", "-", "s1"] * 2).rows
+    assert rows["label"].to_list() == ["LB", "NA", "", ""] * 2
+    assert rows["sample"].to_list() == ["", "", "", "s1"] * 2

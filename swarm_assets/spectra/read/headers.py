@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from swarm_assets.spectra.read.recording import NANOMETRES, PIXELS, SHIFT
 
-_SEPARATOR = r"\"?\s*[=:;,\t][\s\"]*"
+# A spreadsheet that saves "Laser=<tab>532" again puts its own separator after the sign.
+_SEPARATOR = r"\"?\s*(?:[=:]\"?[;,]|[=:;,\t])[\s\"]*"
 _LASER = re.compile(
     r"\W*(?:laser|excitation)[ _]?(?:wave ?length|line)?(?: ?[(\[]nm[)\]])?"
     rf"{_SEPARATOR}(\d{{3,4}}(?:[.,]\d+)?)",

@@ -182,7 +182,7 @@ def _is_axis_row(lines: _Lines, index: int, end: int) -> bool:
 
 def _from_rows(body: _Lines, heading: list[str], width: int) -> Recording:
     width = max(width, len(heading))
-    if body.dialect.separator is None or is_number(heading[0]) == is_number(heading[-1]) is True:
+    if body.dialect.separator is None or (is_number(heading[0]) and is_number(heading[-1])):
         # R, and spaces, leave no cell above the rows' names.
         heading = [""] * (width - len(heading)) + heading
     columns = [place for place, cell in enumerate(heading) if is_number(cell)]

@@ -219,6 +219,11 @@ def test_bare_numbers_take_the_axis_that_is_given(layout, given):
     assert len(set(spectra.columns.get("label", ()))) == 2 * (layout not in ("rows", "columns"))
 
 
+@pytest.mark.parametrize("separator", "\t;,")
+def test_a_header_keeps_its_laser_when_a_spreadsheet_saves_it_again(separator):
+    assert assert_read(table([["#Laser=", "532"], *columns()], separator)).laser_nm == 532
+
+
 def test_a_gap_stays_a_gap():
     rows = columns()
     rows[5][2] = "NA"
