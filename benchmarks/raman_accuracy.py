@@ -1,6 +1,6 @@
-"""The default Raman model on real spectra in `../shared`, beside plain scikit-learn baselines.
+"""The default Raman model on real spectra in `../shared`. For other tools, see `benchmarks.peers`.
 
-Run as `python -m benchmarks.raman_accuracy [baselines] [strangers] [quality]`; by default all.
+Run as `python -m benchmarks.raman_accuracy [scores] [strangers] [quality]`; by default all.
 """
 
 import sys
@@ -9,35 +9,20 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import polars as pl
-from scipy.signal import savgol_filter
-from sklearn.decomposition import PCA
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import scale
-from sklearn.svm import SVC
 
-from swarm_assets.arrays import Array, BoolArray
+from swarm_assets.arrays import BoolArray
 from swarm_assets.models.raman.validation import Validation
 from swarm_assets.raman.datasets import Dataset
 from swarm_assets.raman.evaluation import Evaluation, evaluate, learn_familiarity
 from swarm_assets.raman.fits import Study
 from swarm_assets.raman.inventory import take_inventory
-from swarm_assets.raman.library import Library, read_library
-from swarm_assets.spectra.filters import flexible_baseline
+from swarm_assets.raman.library import Library
+from swarm_assets.raman.preparing import read_library
 from swarm_assets.store.folder import DataFolder
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "raman"
 SETS = ("six_species", *(f"other_labs/{name}" for name in ("media", "saliva", "mice", "algae")))
-BASELINES = {
-    "shrinkage LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
-    "PCA-LDA": make_pipeline(PCA(20, random_state=0), LinearDiscriminantAnalysis()),
-    "logistic regression": LogisticRegression(max_iter=2000, tol=1e-3),
-    "RBF SVM": SVC(),
-    "RBF SVM, C = 10": SVC(C=10),
-}
 
 
 class GroupedStudy(Study):
@@ -57,29 +42,12 @@ def train(library: Library) -> Evaluation:
         return evaluate(study, "blend", learn_familiarity(study))
 
 
-def right_by_baseline(values: Array, labels: Array, folds: list[BoolArray]) -> dict[str, int]:
-    return {
-        title: sum(
-            int(np.sum(model.fit(values[~out], labels[~out]).predict(values[out]) == labels[out]))
-            for out in folds
-        )
-        for title, model in BASELINES.items()
-    }
-
-
-def baselines() -> None:
-    """Refused spectra count as wrong for all."""
-    print("| Set | Default | Best baseline | Warning |\n|---|--:|---|---|")
+def scores() -> None:
+    """Refused spectra count as wrong."""
+    print("| Set | Right | Warning |\n|---|--:|---|")
     for name in SETS:
-        library = read(name)
-        ours, axis, labels = train(library), library.spectra.wavenumbers, library.design.labels
-        kept = (axis >= 600) & (axis <= 1800)
-        values = savgol_filter(library.spectra.cleaned[:, kept], 9, 3)
-        values = scale((values - flexible_baseline(values, axis[kept])).astype(float), axis=1)
-        right = right_by_baseline(values, labels, ours.held_out[0].validation.masks)
-        best, row = max(right, key=right.__getitem__), ours.scores[0]
-        theirs = f"{right[best] / len(library.index):.1%}, {best}"
-        print(f"| {name} | {row['accuracy_with_refused']:.1%} | {theirs} | {row['warning']} |")
+        row = train(read(name)).scores[0]
+        print(f"| {name} | {row['accuracy_with_refused']:.1%} | {row['warning'] or ''} |")
 
 
 def strangers() -> None:
@@ -111,6 +79,6 @@ def quality() -> None:
 
 
 if __name__ == "__main__":
-    for part in (baselines, strangers, quality):
+    for part in (scores, strangers, quality):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

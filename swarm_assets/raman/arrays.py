@@ -8,7 +8,7 @@ import numpy as np
 from swarm_assets.arrays import Array, FloatArray
 from swarm_assets.raman.datasets import Dataset
 from swarm_assets.raman.inventory import take_inventory
-from swarm_assets.raman.library import read_library
+from swarm_assets.raman.preparing import read_library
 from swarm_assets.store.folder import DataFolder
 
 

@@ -21,6 +21,7 @@ def as_subsets(inventory: Inventory) -> Inventory | None:
 def with_isolates(index: pl.DataFrame) -> pl.DataFrame:
     """The labels, which the arrays give as numbers, by name."""
     names = {str(number): name for number, name in enumerate(ISOLATES)}
-    for subset in index.filter(~pl.col("label").is_in(list(names)))["group"][:1]:
-        raise UserError(f"y_{subset}.npy must hold a whole number from 0 to 29 for each spectrum.")
+    faulty = index.filter(~pl.col("label").is_in(list(names)))["group"]
+    if len(faulty):
+        raise UserError(f"y_{faulty[0]}.npy needs a whole number from 0 to 29 for each spectrum.")
     return index.with_columns(pl.col("label").replace_strict(names))

@@ -17,7 +17,8 @@ from swarm_assets.models.raman.validation import Validation, plan_validations
 from swarm_assets.models.raman.weights import Weights, nest, part, unstack
 from swarm_assets.raman.datasets import Dataset, NothingToDo, derived_path
 from swarm_assets.raman.inventory import take_inventory
-from swarm_assets.raman.library import Library, read_library, require_trainable
+from swarm_assets.raman.library import Library
+from swarm_assets.raman.preparing import read_library, require_trainable
 from swarm_assets.raman.registered import find_model
 from swarm_assets.raman.versions import stage_version
 from swarm_assets.spectra import bacteria_id

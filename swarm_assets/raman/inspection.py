@@ -11,8 +11,9 @@ from swarm_assets.raman.confounds import find_confounds
 from swarm_assets.raman.datasets import Dataset, report_path
 from swarm_assets.raman.figures import draw_library
 from swarm_assets.raman.inventory import passed_over, take_inventory
-from swarm_assets.raman.library import Library, prepare, read_files
+from swarm_assets.raman.library import Library
 from swarm_assets.raman.pages import inspection_page
+from swarm_assets.raman.preparing import prepare, read_files
 from swarm_assets.raman.reports import INSPECTION_PAGE, write_reports
 from swarm_assets.store.folder import DataFolder
 

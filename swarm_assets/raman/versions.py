@@ -7,7 +7,7 @@ from swarm_assets.store.cache import source_version
 # Each stage's modules, and the subpackages into which their imports are followed.
 _STAGES = {
     "files": (("raman.inventory",), ("sheets",)),
-    "library": (("raman.library",), ("raman", "spectra")),
+    "library": (("raman.preparing",), ("raman", "spectra")),
     "fits": (
         ("raman.fits", "models.raman.recipes", "models.raman.validation"),
         ("models", "spectra"),

@@ -7,8 +7,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from swarm_assets.errors import UserError
 from swarm_assets.models.raman import blend
-from swarm_assets.raman import RamanClassifier, read_folder
-from swarm_assets.raman import library as libraries
+from swarm_assets.raman import RamanClassifier, preparing, read_folder
 from swarm_assets.raman.confounds import find_confounds
 from swarm_assets.raman.datasets import Dataset, dataset_of, register_dataset
 from swarm_assets.raman.inventory import take_inventory
@@ -28,10 +27,10 @@ def source(tmp_path):
 
 
 def load(folder, source, **settings):
-    library = libraries.read_library(
+    library = preparing.read_library(
         take_inventory(folder, dataset_of(folder, source).changed(**settings))
     )
-    libraries.require_trainable(library, source)
+    preparing.require_trainable(library, source)
     return library
 
 
@@ -48,6 +47,13 @@ def test_a_sheet_as_people_type_it_gives_the_clean_design(folder, source):
         typed.design.groups == clean.groups
     ).all()
     assert "lost.csv" in typed.notes[0]
+
+
+def test_a_minus_beside_a_plus_is_a_class(folder, source):
+    sheet = source / "samples.csv"
+    text = sheet.read_text("utf-8").replace(",simulated A,", ",+,").replace(",simulated B,", ",-,")
+    sheet.write_text(text, encoding="utf-8")
+    assert load(folder, source).classes == ("+", "-")
 
 
 def test_a_spectrum_exported_again_into_another_file_is_used_once(folder, source):
@@ -156,7 +162,7 @@ def test_a_faulty_sheet_is_explained(folder, source, sheet, cause):
 
 
 def test_too_many_spectra_are_refused(folder, source, monkeypatch):
-    monkeypatch.setattr(libraries, "MAX_SPECTRA", 10)
+    monkeypatch.setattr(preparing, "MAX_SPECTRA", 10)
     with pytest.raises(UserError, match="10 spectra at most"):
         load(folder, source)
 
