@@ -1,6 +1,8 @@
 """The `swarm` command. Each module that is named here lists what it adds in `COMMANDS`."""
 
+import atexit
 import errno
+import gc
 import os
 from typing import Any
 
@@ -29,6 +31,10 @@ class _Swarm(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         spell_what_the_console_lacks()
+        # Full collections walk every object of every library, a tenth of a second each time, and
+        # so does the one at exit. Young garbage is still collected.
+        gc.set_threshold(2000, 10, 1000)
+        atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
     def invoke(self, context: click.Context) -> Any:

@@ -69,19 +69,24 @@ def measure_folder(
     from swarm_assets.cli.summary import print_summary
     from swarm_assets.store.workers import head_start
 
-    # Workers start up on another core while Dagster is imported on this one.
-    with head_start(0 if cluster else workers, _WORKERS_NEED):
-        from swarm_assets.defs.resources import Workers
-        from swarm_assets.defs.running import metadata_of, run_job
+    # Workers start up and load the model on another core, while Dagster is imported on this one.
+    with head_start(0 if cluster else workers, _WORKERS_NEED) as early:
         from swarm_assets.measuring.experiments import Experiment
         from swarm_assets.measuring.options import settle_experiment
+        from swarm_assets.measuring.segmenters import find_plate_model
 
         if not source.exists() and str(source) in Experiment.ids(folder):
             source = Experiment.load(folder, str(source)).source
         known = Experiment.ids(folder) if not Experiment.of(folder, source) else []
-        experiment_id = settle_experiment(folder, source, **options).id
+        experiment = settle_experiment(folder, source, **options)
+        experiment_id = experiment.id
         if experiment_id in known:
             click.echo(f"These are the scans of {experiment_id}, which now reads them from here.")
+        early.warm_up(find_plate_model(folder.mlflow, experiment.model).warm_up)
+
+        from swarm_assets.defs.resources import Workers
+        from swarm_assets.defs.running import metadata_of, run_job
+
         pool = Workers(count=workers, cluster=cluster)
         result = run_job(folder, "measure", partition=experiment_id, workers=pool)
     print_summary(

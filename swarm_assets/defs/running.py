@@ -3,13 +3,14 @@
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import click
 import dagster as dg
+from sqlalchemy import Pool, event
 from sqlalchemy.exc import OperationalError
 
 from swarm_assets.defs.loading import load_definitions
@@ -44,6 +45,33 @@ def open_instance(folder: DataFolder) -> dg.DagsterInstance:
     return instance
 
 
+@contextmanager
+def _logged_ahead(home: Path) -> Iterator[None]:
+    """Let the history's SQLite files wait for the disk at the end of the block, not at each event.
+
+    Dagster connects anew for every event, and the last connection to close folds the write-ahead
+    log into its file: over a thousand waits a run. So one stays open. A power cut can then lose
+    the latest events, but cannot damage a file.
+    """
+    held: set[str] = set()
+
+    def on_connect(connection: sqlite3.Connection, _: object) -> None:
+        *_, file = connection.execute("PRAGMA database_list").fetchone()
+        if not Path(file).is_relative_to(home):
+            return
+        connection.execute("PRAGMA synchronous = NORMAL")
+        if file not in held:
+            held.add(file)
+            connection.execute("PRAGMA journal_mode = WAL").fetchone()
+            lasting = stack.enter_context(closing(sqlite3.connect(file, check_same_thread=False)))
+            lasting.execute("PRAGMA schema_version").fetchone()
+
+    with ExitStack() as stack:
+        event.listen(Pool, "connect", on_connect)
+        stack.callback(event.remove, Pool, "connect", on_connect)
+        yield
+
+
 def run_job(
     folder: DataFolder,
     job: str,
@@ -68,7 +96,8 @@ def run_job(
     run_config = dg.RunConfig(
         ops=dict(config or {}), loggers={"console": {"config": {"log_level": level}}}
     )
-    with _explained(folder), open_instance(folder) as instance:
+    home = prepare_dagster_home(folder).resolve()
+    with _explained(folder), _logged_ahead(home), open_instance(folder) as instance:
         Registry(folder.mlflow).migrate()
         partitions = job_definition.partitions_def
         if partition is not None and isinstance(partitions, dg.DynamicPartitionsDefinition):

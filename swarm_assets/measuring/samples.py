@@ -63,6 +63,11 @@ class Samples:
     def of_colony(self, plate_id: str, colony: int | None) -> dict[str, Value]:
         return self.colonies.get(plate_id, {}).get(colony or 0, self.values.get(plate_id, {}))
 
+    def listed_notes(self, *, problems: bool, limit: int = 20) -> list[str]:
+        """Those that may need mending, or the others."""
+        chosen = (note for note in self.notes if note.problem == problems)
+        return list_by_kind(((note.kind, note.subject) for note in chosen), limit)
+
 
 def update_samples(folder: DataFolder, experiment: Experiment) -> Samples:
     """Publish the experiment's conditions. If its folder is out of reach, nothing changes."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 from swarm_assets.errors import UserError
 from swarm_assets.models.plate_models import (
     BUNDLED,
@@ -49,6 +51,10 @@ class PlateModel:
             return load_networks(self.networks)
         except Exception as error:
             raise UserError(f"The model {self.name} cannot be loaded: {error}") from error
+
+    def warm_up(self) -> None:
+        """Look at an empty picture, which opens the networks."""
+        self.loaded().find_plates(np.zeros((64, 64, 3), np.uint8))
 
     def segmenter(self) -> Segmenter:
         return self.loaded().segment
@@ -117,4 +123,8 @@ def _bundled(root: Path, name: str) -> PlateModel:
 
 @cache
 def _hash_of(files: tuple[Path, ...]) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:8]
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()[:8]

@@ -3,6 +3,8 @@
 import base64
 import hashlib
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from swarm_assets.house_style import page_css
 from swarm_assets.measuring import tables
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.links import review_url
-from swarm_assets.measuring.samples import list_by_kind, load_samples
+from swarm_assets.measuring.samples import load_samples
 from swarm_assets.report import gallery
 from swarm_assets.report.figures import growth
 from swarm_assets.report.figures.figure import Figure
@@ -41,34 +43,33 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
     shown = [c for c in made or [describe(study, default_request(study))] if c.grouping.groups]
     sections = [(comparison, group_figure(comparison, folder)) for comparison in shown]
     further = _further_figures(folder, study, shown[0].grouping) if shown else []
-    svgs = _drawn(folder, experiment.id, [figure for _, figure in sections] + further)
+    with ThreadPoolExecutor(1) as meanwhile:
+        cards = meanwhile.submit(gallery.gallery_cards, folder, study)
+        svgs = _drawn(folder, experiment.id, [figure for _, figure in sections] + further)
     stems: dict[Figure, str] = {}
     for figure in svgs:
         stems[figure] = free_name(figure.name.replace(" ", "-"), stems.values())
     path = report_path(folder, experiment.id)
     place_files(path.parent / "figures", {f"{stems[f]}.svg": svgs[f].encode() for f in svgs})
 
-    notes = load_samples(folder, experiment.id).notes
+    samples = load_samples(folder, experiment.id)
     script = resources.files(__package__).joinpath("templates/report.js").read_text("utf-8")
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
-    )
     states = study.plates.select("status", "excluded").rows()
     settings = experiment.document().items()
-    page = templates.get_template("report.html.jinja").render(
+    page = _template().render(
         style=page_css(),
         experiment=experiment,
         study=study,
         counts=Counter(status if excluded is None else "excluded" for status, excluded in states),
-        problems=faults + list_by_kind(((n.kind, n.subject) for n in notes if n.problem), 200),
-        remarks=list_by_kind(((n.kind, n.subject) for n in notes if not n.problem), 200),
+        problems=faults + samples.listed_notes(problems=True, limit=200),
+        remarks=samples.listed_notes(problems=False, limit=200),
         rejected=read_table(folder, tables.REJECTED_FILES, experiment.id).sort("file").to_dicts(),
         sections=sections,
         tested=bool(made),
         further=further,
         svgs=svgs,
         stems=stems,
-        cards=gallery.gallery_cards(folder, study),
+        cards=cards.result(),
         methods=methods_paragraph(experiment, study, made),
         # Where the scans lie on this computer is nobody else's business.
         settings={k: v for k, v in settings if not isinstance(v, Path | dict)},
@@ -80,6 +81,19 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
     )
     write_atomically(path, page, durable=False)
     return list(svgs.values())
+
+
+def warm_up() -> None:
+    """Do what only a process's first report has to, most of which is starting Matplotlib."""
+    _template()
+    Figure("", "", "", lambda page: page.add_subplot().set_title("."), ()).render("svg")
+
+
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.PackageLoader(__package__)
+    templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True)
+    return templates.get_template("report.html.jinja")
 
 
 def _drawn(folder: DataFolder, experiment_id: str, figures: list[Figure]) -> dict[Figure, str]:

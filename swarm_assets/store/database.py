@@ -163,7 +163,7 @@ class Publication:
                 statements.append(f"ALTER TABLE {name} ADD COLUMN {field} {column.type}")
             if comments.get(column.name.lower()) != column.comment:
                 statements.append(f"COMMENT ON COLUMN {name}.{field} IS {literal(column.comment)}")
-        self.session.execute(";".join(statements))
+        self.session.execute(";".join(["BEGIN", *statements, "COMMIT"]))
 
     def replace(self, table: Table, rows: Rows, **equal: Any) -> None:
         """Put `rows` in place of those with the given column values (of all, if none is given)."""

@@ -50,7 +50,7 @@ class Pool:
     """
 
     def __init__(self, count: int | None = None, cluster: str | None = None) -> None:
-        self._count = min(_cores() if count is None else count, MAX_WORKERS)
+        self.count = min(_cores() if count is None else count, MAX_WORKERS)
         self._cluster = cluster
         self.require: Callable[[], object] | None = None
         self._executor: Executor | None = None
@@ -86,14 +86,27 @@ class Pool:
         outcomes: Iterator[tuple[Item, Any]]
         if self._cluster:
             outcomes = self._share(attempt, items, CLUSTER_TASKS_AT_ONCE)
-        elif self._count:
-            outcomes = self._share(attempt, items, at_once or 2 * self._count)
+        elif self.count:
+            outcomes = self._share(attempt, items, at_once or 2 * self.count)
         else:
             outcomes = ((item, attempt(item)) for item in items)
         with progress(label, len(items)) as advance:
             for outcome in outcomes:
                 advance()
                 yield outcome
+
+    def call(self, work: Callable[[Item], Result], item: Item) -> Result:
+        """By a worker or, if that crashes, here. Any error is raised as it is."""
+        if self.count:
+            with suppress(BrokenProcessPool):
+                return self._started().submit(work, item).result()
+        return work(item)
+
+    def warm_up(self, work: Callable[[], object]) -> None:
+        """Have up to two local workers do `work` now. Nothing waits for it, or for its error."""
+        for _ in range(0 if self._cluster else min(self.count, 2)):
+            with suppress(BrokenProcessPool):
+                self._started().submit(work)
 
     def _share(
         self, attempt: Callable[[Item], Any], items: Sequence[Item], at_once: int
@@ -139,12 +152,12 @@ class Pool:
         return self._executor
 
     def _spawn(self) -> Executor:
-        if early := _head_starts.pop(self._count, None):
+        if early := _head_starts.pop(self.count, None):
             self._cleanup.enter_context(early._cleanup.pop_all())
             return early._started()
         context = multiprocessing.get_context("spawn")
         lifeline, held = context.Pipe(duplex=False)
-        executor = ProcessPoolExecutor(self._count, context, _prepare_worker, (lifeline,))
+        executor = ProcessPoolExecutor(self.count, context, _prepare_worker, (lifeline,))
         self._cleanup.enter_context(lifeline)
         self._cleanup.callback(executor.shutdown, cancel_futures=True)
         self._cleanup.enter_context(held)
@@ -168,17 +181,15 @@ _head_starts: dict[int, Pool] = {}
 
 
 @contextmanager
-def head_start(count: int | None, modules: Sequence[str]) -> Iterator[None]:
-    """Have workers import `modules` now. The block's first `Pool` of this size takes them over."""
+def head_start(count: int | None, modules: Sequence[str]) -> Iterator[Pool]:
+    """Workers that import `modules` now. The block's first `Pool` of this size takes them over."""
     with Pool(count) as early:
-        if early._count:
-            for _ in range(min(early._count, 2)):
-                early._started().submit(_import_all, modules)
-            _head_starts[early._count] = early
+        early.warm_up(partial(_import_all, modules))
+        _head_starts[early.count] = early
         try:
-            yield
+            yield early
         finally:
-            _head_starts.pop(early._count, None)
+            _head_starts.pop(early.count, None)
 
 
 def _import_all(modules: Sequence[str]) -> None:

@@ -24,6 +24,8 @@ from swarm_assets.store.database import select
 
 GROUP = "measure"
 _ROWS_LISTED = 50
+# So few are published before the process that writes the report could start.
+_FEW_FILES = 20
 _STEP: dict[str, Any] = {"partitions_def": experiments, "group_name": GROUP}
 _STAGE: dict[str, Any] = _STEP | {"io_manager_key": "measuring"}
 _Run = dg.ResourceParam[MeasuringRun]
@@ -41,6 +43,8 @@ def scans(context: dg.AssetExecutionContext, measuring: _Run) -> dg.MaterializeR
     """The picture files in the experiment's folder, known by their content. Never changed."""
     inputs = measuring.begin(context)
     stamps = inputs.listing.stamps
+    if len(stamps) <= _FEW_FILES:
+        measuring.start_reporter(context)
     metadata: dict[str, Any] = {
         "folder": dg.MetadataValue.path(inputs.experiment.source),
         "files": len(stamps),
@@ -101,6 +105,7 @@ def feature_tables(
     """The DuckDB tables: plates, colonies, rings, traces, profiles, sectors and kinetics."""
     batch, folder = plate_features, plate_features.inputs.folder
     measuring.pool.close()
+    measuring.start_reporter(context)
     published = publish(batch)
     for details in {failure.details for failure in batch.failures.values()} - {""}:
         context.log.warning(details)

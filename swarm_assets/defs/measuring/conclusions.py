@@ -1,16 +1,18 @@
 """The end of the measuring job: feature_tables → samples → comparisons → experiment_report."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import dagster as dg
 
 from swarm_assets.compare.table import COMPARISONS, changed_p_values, update_comparisons
 from swarm_assets.defs.measuring.assets import GROUP, feature_tables
+from swarm_assets.defs.measuring.run import MeasuringRun
 from swarm_assets.defs.metadata import column_schema, partition_checks, picture
 from swarm_assets.defs.resources import Data, experiments
 from swarm_assets.measuring.links import review_url
-from swarm_assets.measuring.samples import list_by_kind, update_samples
+from swarm_assets.measuring.samples import update_samples
 
 _STEP: dict[str, Any] = {"partitions_def": experiments, "group_name": GROUP, "code_version": "1"}
 _LARGEST_PREVIEW_BYTES = 300_000
@@ -40,7 +42,7 @@ def samples(
 ) -> Iterator[dg.MaterializeResult | dg.AssetCheckResult]:
     """Each plate's conditions, from samples.csv or .xlsx beside the scans and from file names."""
     found = update_samples(data.folder, data.experiment(context.partition_key))
-    unmatched = list_by_kind((note.kind, note.subject) for note in found.notes if note.problem)
+    unmatched = found.listed_notes(problems=True)
     yield dg.MaterializeResult(
         metadata={
             "dagster/row_count": len(found.values),
@@ -76,11 +78,14 @@ def comparisons(
 
 
 @dg.asset(**_STEP, deps=[feature_tables, samples, comparisons])
-def experiment_report(context: dg.AssetExecutionContext, data: Data) -> dg.MaterializeResult:
+def experiment_report(
+    context: dg.AssetExecutionContext, data: Data, measuring: dg.ResourceParam[MeasuringRun]
+) -> dg.MaterializeResult:
     """One HTML file that can be mailed: figures, tests, a gallery of overlays and the methods."""
     from swarm_assets.report.page import report_path, write_report
 
-    figures = write_report(data.folder, data.experiment(context.partition_key))
+    write = partial(write_report, data.folder)
+    figures = measuring.reporter.call(write, data.experiment(context.partition_key))
     metadata: dict[str, Any] = {
         "report": dg.MetadataValue.path(report_path(data.folder, context.partition_key)),
         "figures": len(figures),

@@ -30,6 +30,7 @@ class MeasuringRun(dg.IOManager):
 
     def __init__(self, folder: DataFolder, pool: Pool, held: ExitStack) -> None:
         self.pool = pool
+        self.reporter = Pool(0)
         self._folder = folder
         self._held = held
         self._results: dict[str, Any] = {}
@@ -47,6 +48,15 @@ class MeasuringRun(dg.IOManager):
             experiment = load_experiment(self._folder, context.partition_key)
             self._results["scans"] = list_inputs(self._folder, experiment)
         return self._results["scans"]
+
+    def start_reporter(self, context: dg.AssetExecutionContext) -> None:
+        """Have a spare core get ready to write the report, if the run has both."""
+        wanted = self.pool.count > 1 and context.job_def.has_node("experiment_report")
+        if wanted and not self.reporter.count:
+            from swarm_assets.report.page import warm_up
+
+            self.reporter = self._held.enter_context(Pool(1))
+            self.reporter.warm_up(warm_up)
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         self._results[context.asset_key.to_user_string()] = obj
