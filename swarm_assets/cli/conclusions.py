@@ -120,7 +120,7 @@ def samples(
         experiment = change_settings(folder, experiment.id, pattern=pattern)
     refresh(folder, experiment, workers)
     found = stored.load_samples(folder, experiment.id)
-    columns, notes = found.columns, found.notes
+    columns = found.columns
     rows = [
         row
         for plate_id, of_dish in found.values.items()
@@ -131,7 +131,7 @@ def samples(
         levels = [f"{column.show(v)} ({counts[v]})" for v in sorted(counts, key=natural_order)]
         more = f", and {len(levels) - _LEVELS_SHOWN} more" * (len(levels) > _LEVELS_SHOWN)
         click.echo(f"{column.name}: {', '.join(levels[:_LEVELS_SHOWN])}{more}")
-    for line in stored.list_by_kind((n.kind, n.subject) for n in notes if not n.problem):
+    for line in found.listed_notes(problems=False):
         click.echo(line)
     if write or output:
         path = write_starter_sheet(folder, experiment, output)
@@ -213,7 +213,7 @@ def export(
     from swarm_assets.store.workers import Pool
 
     experiment = choose_experiment(folder, name)
-    place = (output or folder.root / "exports").resolve()
+    place = (output or folder.exports).resolve()
     require_outside_scans(folder, experiment, place)
     kinds = FORMATS if "all" in formats else dict.fromkeys(formats)
     refresh(folder, experiment, workers, report="archive" in kinds)

@@ -1,12 +1,15 @@
 """`swarm measure` and `swarm forget`."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from swarm_assets.cli.options import cluster_option, data_option, workers_option
 from swarm_assets.store.folder import DataFolder
+
+if TYPE_CHECKING:
+    from swarm_assets.store.workers import Pool
 
 _WORKERS_NEED = [
     f"swarm_assets.{module}"
@@ -66,6 +69,8 @@ def measure_folder(
     cluster: str | None = None,
 ) -> None:
     """Write the options to the experiment's settings, run the job and print the summary."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from swarm_assets.cli.summary import print_summary
     from swarm_assets.store.workers import head_start
 
@@ -73,7 +78,6 @@ def measure_folder(
     with head_start(0 if cluster else workers, _WORKERS_NEED) as early:
         from swarm_assets.measuring.experiments import Experiment
         from swarm_assets.measuring.options import settle_experiment
-        from swarm_assets.measuring.segmenters import find_plate_model
 
         if not source.exists() and str(source) in Experiment.ids(folder):
             source = Experiment.load(folder, str(source)).source
@@ -82,10 +86,11 @@ def measure_folder(
         experiment_id = experiment.id
         if experiment_id in known:
             click.echo(f"These are the scans of {experiment_id}, which now reads them from here.")
-        early.warm_up(find_plate_model(folder.mlflow, experiment.model).warm_up)
-
-        from swarm_assets.defs.resources import Workers
-        from swarm_assets.defs.running import metadata_of, run_job
+        # Hashing and copying the model holds up no import. A fault in it is the job's to report.
+        with ThreadPoolExecutor(1) as meanwhile:
+            meanwhile.submit(_load_model, early, folder, experiment.model)
+            from swarm_assets.defs.resources import Workers
+            from swarm_assets.defs.running import metadata_of, run_job
 
         pool = Workers(count=workers, cluster=cluster)
         result = run_job(folder, "measure", partition=experiment_id, workers=pool)
@@ -98,6 +103,12 @@ def measure_folder(
             metadata_of(result, "feature_tables")["notes"],
         ],
     )
+
+
+def _load_model(workers: "Pool", folder: DataFolder, name: str | None) -> None:
+    from swarm_assets.measuring.segmenters import find_plate_model
+
+    workers.warm_up(find_plate_model(folder.mlflow, name).warm_up)
 
 
 @click.command()

@@ -23,6 +23,7 @@ def sql(query: str, as_csv: bool, folder: DataFolder) -> None:
     """Query the results. Try "show tables" or "describe plates"."""
     import duckdb
 
+    from swarm_assets.sheets.cells import as_text_cell
     from swarm_assets.store.database import connect_sealed
 
     try:
@@ -32,9 +33,13 @@ def sql(query: str, as_csv: bool, folder: DataFolder) -> None:
                 # Data, so never spelled out for the console's sake.
                 cast("TextIOWrapper", sys.stdout).reconfigure(encoding="utf-8")
                 writer = csv.writer(sys.stdout, lineterminator="\n")
-                writer.writerow(column[0] for column in result.description or ())
-                while rows := result.fetchmany(10_000):
-                    writer.writerows(rows)
+                rows = [tuple(column[0] for column in result.description or ())]
+                while rows:
+                    writer.writerows(
+                        [as_text_cell(cell) if isinstance(cell, str) else cell for cell in row]
+                        for row in rows
+                    )
+                    rows = result.fetchmany(10_000)
             elif (table := session.sql(query)) is not None:
                 width = shutil.get_terminal_size(fallback=(10_000, 0)).columns
                 table.show(max_rows=ROWS_SHOWN, max_width=width)

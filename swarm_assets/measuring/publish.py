@@ -4,7 +4,8 @@ import shutil
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from swarm_assets.measuring import tables
+from swarm_assets.errors import UserError
+from swarm_assets.measuring import samples, tables
 from swarm_assets.measuring.inputs import record_published
 from swarm_assets.measuring.pictures import remove_pictures, update_pictures
 from swarm_assets.measuring.stages.batch import Batch
@@ -17,7 +18,7 @@ from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.outputs import place_files
 from swarm_assets.store.progress import progress
 
-_PLATES_AT_ONCE = 250
+_PLATES_AT_ONCE = 200
 
 
 class Published(NamedTuple):
@@ -55,18 +56,20 @@ def publish(batch: Batch) -> Published:
     update_pictures(batch, {plate.plate_id for plate in changed})
     if changed or stale or differs:
         with publishing(folder) as database, progress("Publishing", len(changed)) as advance:
-            for table in tables.BY_PLATE:
-                database.declare(table)
+            database.declare(*tables.BY_PLATE, *tables.BY_EXPERIMENT, *samples.TABLES)
             _delete_plates(database, stale)
             for start in range(0, len(changed), _PLATES_AT_ONCE):
                 some = {p: new[p.plate_id] for p in changed[start : start + _PLATES_AT_ONCE]}
                 frames = rows.plate_rows(batch, some)
                 for table in tables.BY_PLATE:
-                    database.insert(table, frames[table.name])
+                    database.insert(table, frames.pop(table.name))
                 for _ in some:
                     advance()
             for table in tables.BY_EXPERIMENT:
                 database.replace(table, whole[table.name], experiment=experiment)
+            # This saves the next step a copy of the database. It is that step that reports a fault.
+            with suppress(UserError, OSError):
+                samples.publish_samples(database, folder, batch.inputs.experiment)
     record_published(folder, experiment, "" if batch.failures else batch.inputs.fingerprint)
     drop_other_versions(batch.inputs.caches)
     note = ""

@@ -129,12 +129,14 @@ def _long_tables(colonies: list[tuple[Row, ColonyResult]]) -> dict[str, pl.DataF
     """`traces` and `profiles`, which have hundreds of rows for each colony."""
     results = [result for _, result in colonies]
     named = pl.DataFrame([row for row, _ in colonies], infer_schema_length=None)
-    named = named.cast({"px_per_cm": pl.Float64})
+    # Text is repeated thousands of times, which as an `Enum` takes a fraction of the memory.
+    named = named.cast({"px_per_cm": pl.Float64, "plate_id": pl.Enum(named["plate_id"].unique())})
 
     def repeated(counts: Iterable[int]) -> pl.DataFrame:
         return named[np.repeat(np.arange(len(named)), list(counts))]
 
     names = pl.Series("trace", [name for r in results for name in r.trace_names], pl.String)
+    names = names.cast(pl.Enum(names.unique()))
     radii_px = np.concatenate([result.traces_px for result in results], dtype=float)
     line, angle_deg = np.nonzero(np.isfinite(radii_px))
     lines = repeated(len(result.trace_names) for result in results).with_columns(names)

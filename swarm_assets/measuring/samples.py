@@ -1,8 +1,9 @@
 """The `samples` table, which has the user's own columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from swarm_assets.measuring.experiments import Experiment
@@ -49,6 +50,7 @@ SAMPLE_NOTES = Table(
         Column("problem", "BOOLEAN", "Whether the sheet or the pattern may need mending."),
     ],
 )
+TABLES = (SAMPLES, SAMPLE_COLUMNS, SAMPLE_NOTES)
 
 
 @dataclass(frozen=True)
@@ -74,22 +76,25 @@ def update_samples(folder: DataFolder, experiment: Experiment) -> Samples:
     published = _published(folder, experiment.id)
     if not is_within_reach(experiment):
         return _gathered(*published)
-    found = columns, rows, notes = _read(folder, experiment)
+    found = _read(partial(select, folder), folder, experiment)
     if found != published:
-        named = {"experiment": experiment.id}
         with publishing(folder) as database:
-            described = [named | asdict(c) | {"place": at} for at, c in enumerate(columns)]
-            database.replace(SAMPLE_COLUMNS, described, **named)
-            database.replace(SAMPLE_NOTES, [named | asdict(note) for note in notes], **named)
-            _replace_samples(database, experiment.id, rows)
+            _write(database, experiment.id, *found)
     return _gathered(*found)
 
 
-def _read(folder: DataFolder, experiment: Experiment) -> _Contents:
+def publish_samples(database: Publication, folder: DataFolder, experiment: Experiment) -> None:
+    """The conditions of the plates that `database` is about to have."""
+    _write(database, experiment.id, *_read(database.select, folder, experiment))
+
+
+def _read(
+    rows_of: Callable[..., list[Row]], folder: DataFolder, experiment: Experiment
+) -> _Contents:
     wanted = "plate_id, experiment, file, position, frame, colony_count, flags"
     plates = {
         (row["file"], row["frame"], row["position"]): row
-        for row in select(folder, "plates", wanted, experiment=experiment.id)
+        for row in rows_of("plates", wanted, experiment=experiment.id)
     }
 
     def flagged(*texts: str) -> set[tuple[str, int, int]]:
@@ -105,7 +110,6 @@ def _read(folder: DataFolder, experiment: Experiment) -> _Contents:
         | {column.name: values.get(column.name) for column in read.columns}
         for plate, colonies in read.values.items()
         for colony, values in colonies.items()
-        if read.columns
     ]
     return read.columns, sorted(rows, key=_order), read.notes
 
@@ -114,10 +118,24 @@ def _order(row: Row) -> tuple[str, int]:
     return row["plate_id"], row["colony"] or 0
 
 
+def _write(
+    database: Publication,
+    experiment_id: str,
+    columns: tuple[Condition, ...],
+    rows: list[Row],
+    notes: tuple[Note, ...],
+) -> None:
+    named = {"experiment": experiment_id}
+    database.declare(*TABLES)
+    described = [named | asdict(column) | {"place": at} for at, column in enumerate(columns)]
+    database.replace(SAMPLE_COLUMNS, described, **named)
+    database.replace(SAMPLE_NOTES, [named | asdict(note) for note in notes], **named)
+    _replace_samples(database, experiment_id, rows)
+
+
 def _replace_samples(database: Publication, experiment_id: str, rows: list[Row]) -> None:
     """Experiments share the table, so a column is numeric only where all agree that it is."""
     session = database.session
-    database.declare(SAMPLES)
     session.execute(
         "CREATE TEMP TABLE _kept AS FROM samples WHERE experiment <> ?", [experiment_id]
     )
@@ -136,7 +154,7 @@ def _replace_samples(database: Publication, experiment_id: str, rows: list[Row])
     table = Table(SAMPLES.name, SAMPLES.comment, [*_KEYS, *columns])
     kept = {column[0] for column in session.execute("FROM _kept LIMIT 0").description}
     names = ", ".join(identifier(column.name) for column in table.columns if column.name in kept)
-    session.execute("DROP TABLE samples")
+    database.drop(SAMPLES)
     database.declare(table)
     session.execute(f"INSERT INTO samples BY NAME SELECT {names} FROM _kept")
     database.insert(table, rows)
@@ -155,7 +173,7 @@ def _published(folder: DataFolder, experiment_id: str) -> _Contents:
     rows = [
         {key.name: row[key.name] for key in _KEYS}
         | {c.name: _typed(c, row[c.name]) for c in columns}
-        for row in (select(folder, SAMPLES.name, experiment=experiment_id) if columns else [])
+        for row in select(folder, SAMPLES.name, experiment=experiment_id)
     ]
     notes = select(folder, SAMPLE_NOTES.name, "kind, subject, problem", experiment=experiment_id)
     return columns, sorted(rows, key=_order), tuple(Note(**note) for note in notes)
@@ -167,7 +185,7 @@ def _typed(column: Condition, value: Value | None) -> Value | None:
 
 def _gathered(columns: tuple[Condition, ...], rows: list[Row], notes: tuple[Note, ...]) -> Samples:
     plates: dict[str, dict[int, dict[str, Value]]] = defaultdict(dict)
-    for row in rows:
+    for row in rows if columns else ():
         cells = {c.name: row[c.name] for c in columns if row[c.name] is not None}
         plates[row["plate_id"]][row["colony"]] = cells
     values = {plate_id: shared(colonies.values()) for plate_id, colonies in plates.items()}

@@ -86,9 +86,10 @@ class StoredPlate:
     def view_key(self) -> str:
         """Changes when `plate()` does."""
         dish, inoculum = self.dish, self.correction and self.correction.inoculum
-        if inoculum is None and _circles(dish) == _circles(self.found.dish):
+        wall = _circles(dish)
+        if inoculum is None and (dish is self.found.dish or wall == _circles(self.found.dish)):
             inoculum = self.found.inoculum
-        return key_of(self.sha256, self.frame, _circles(dish), inoculum and _circles(inoculum))
+        return key_of(self.sha256, self.frame, wall, inoculum and _circles(inoculum))
 
     @cached_property
     def model_key(self) -> str:

@@ -38,8 +38,7 @@ def _upgrade(database: Publication) -> None:
     for name in table_names(database.session) & {"samples", *(table.name for table in _NUMBERED)}:
         run(f"ALTER TABLE {name} ADD COLUMN IF NOT EXISTS colony INTEGER DEFAULT 1")
         run(f"ALTER TABLE {name} ALTER colony DROP DEFAULT")
-    for table in (tables.PLATES, *_NUMBERED):
-        database.declare(table)
+    database.declare(tables.PLATES, *_NUMBERED)
     run(
         """UPDATE plates SET vessel = 'round', colony_count = (colony_area_px > 0)::INTEGER,
             diameter_px = 2 * equivalent_radius_px, diameter_cm = 2 * equivalent_radius_cm,

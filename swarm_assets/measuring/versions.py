@@ -1,9 +1,17 @@
 """A version for each stage's code, so that no experiment mixes the numbers of two."""
 
+import hashlib
+import json
+import sys
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 from swarm_assets.store.cache import Cache, key_of, source_version
+from swarm_assets.store.files import write_atomically
 from swarm_assets.store.folder import DataFolder
 
 # The stages in order, each with its modules. What those import of `plates` and `models` counts too.
@@ -30,7 +38,24 @@ _MODULES = {
 
 
 def stage_version(stage: str, package: Path = Path(__file__).parents[1]) -> str:
-    return source_version(package, _MODULES[stage], follow=("plates", "models"))
+    return _stage_versions(package)[stage]
+
+
+@cache
+def _stage_versions(package: Path) -> dict[str, str]:
+    """Parsing the code would slow every start, so they are noted under a hash of its very text."""
+    text = hashlib.sha256(sys.version.encode())
+    for path in sorted(package.rglob("*.py")):
+        text.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
+    note = Path(click.get_app_dir("swarm_assets"), "code", text.hexdigest()[:32])
+    with suppress(OSError, ValueError):
+        return json.loads(note.read_bytes())
+    follow = ("plates", "models")
+    versions = {stage: source_version(package, names, follow) for stage, names in _MODULES.items()}
+    # A home folder that cannot be written to, as on some clusters, must not stop a run.
+    with suppress(OSError):
+        write_atomically(note, json.dumps(versions), durable=False)
+    return versions
 
 
 def code_version(last_stage: str = "tables") -> str:

@@ -37,7 +37,6 @@ def to_json(value: Any) -> bytes:
     return json.dumps(value, default=lambda array: array.tolist(), separators=(",", ":")).encode()
 
 
-@cache
 def source_version(package: Path, modules: tuple[str, ...], follow: tuple[str, ...]) -> str:
     """A hash of `modules`, and of all that they import from the subpackages in `follow`.
 

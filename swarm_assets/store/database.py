@@ -7,6 +7,7 @@ import os
 import shutil
 import stat
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -26,7 +27,9 @@ REPLACE_PATIENCE_S = 20.0
 # Nothing is fetched from the network.
 SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False}
 # Most users' R, DBeaver and Python have DuckDB 1.x.
-_WRITER_SETTINGS = SETTINGS | {"memory_limit": "256MB", "storage_compatibility_version": "v1.0.0"}
+_WRITER_SETTINGS = SETTINGS | {"storage_compatibility_version": "v1.0.0"}
+# So that memory grows neither with the rows written nor with the cores.
+_WRITER_SETTINGS |= {"memory_limit": "256MB", "write_buffer_row_group_count": 1, "threads": 2}
 _HEADER_OF_1_0 = b"DUCK" + (64).to_bytes(8, "little")
 # Starting DuckDB costs ten times as much as attaching a file. These hold no file open.
 _idle_engines: list[duckdb.DuckDBPyConnection] = []
@@ -129,14 +132,17 @@ def select(
     if not folder.database.exists():
         return []
     with connect(folder) as session:
-        if not has_table(session, table):
-            return []
-        session.execute(
-            f"SELECT {columns} FROM {identifier(table)} WHERE {_all_equal(equal)}",
-            list(equal.values()),
-        )
-        names = [column[0] for column in session.description]
-        return [dict(zip(names, row, strict=True)) for row in session.fetchall()]
+        return _select(session, table, columns, equal) if has_table(session, table) else []
+
+
+def _select(
+    session: duckdb.DuckDBPyConnection, table: str, columns: str, equal: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    session.execute(
+        f"SELECT {columns} FROM {identifier(table)} WHERE {_all_equal(equal)}", list(equal.values())
+    )
+    names = [column[0] for column in session.description]
+    return [dict(zip(names, row, strict=True)) for row in session.fetchall()]
 
 
 class Publication:
@@ -144,26 +150,27 @@ class Publication:
 
     def __init__(self, session: duckdb.DuckDBPyConnection) -> None:
         self.session = session
+        self._declared: list[Table] = []
 
-    def declare(self, table: Table) -> None:
-        """Create `table`, or add the columns that it lacks."""
-        name = identifier(table.name)
-        columns = ", ".join(f"{identifier(c.name)} {c.type}" for c in table.columns)
-        self.session.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
-        comments = dict(
-            self.session.execute(
-                "SELECT lower(column_name), comment FROM duckdb_columns() WHERE table_name = ?",
-                [table.name],
-            ).fetchall()
-        )
-        statements = [f"COMMENT ON TABLE {name} IS {literal(table.comment)}"]
-        for column in table.columns:
-            field = identifier(column.name)
-            if column.name.lower() not in comments:
-                statements.append(f"ALTER TABLE {name} ADD COLUMN {field} {column.type}")
-            if comments.get(column.name.lower()) != column.comment:
-                statements.append(f"COMMENT ON COLUMN {name}.{field} IS {literal(column.comment)}")
+    def declare(self, *tables: Table) -> None:
+        """Create each table, or add the columns that it lacks. Several at once are quicker."""
+        if not (new := [table for table in tables if table not in self._declared]):
+            return
+        self._declared += new
+        known = """SELECT table_name, lower(column_name), comment FROM duckdb_columns()
+            WHERE database_name = current_database() AND schema_name = 'main' AND NOT internal"""
+        comments: dict[str, dict[str, str]] = defaultdict(dict)
+        for table_name, column_name, comment in self.session.execute(known).fetchall():
+            comments[table_name][column_name] = comment
+        statements = [each for table in new for each in _declaration(table, comments[table.name])]
         self.session.execute(";".join(["BEGIN", *statements, "COMMIT"]))
+
+    def select(self, table: str, columns: str = "*", **equal: Any) -> list[dict[str, Any]]:
+        return _select(self.session, table, columns, equal)
+
+    def drop(self, table: Table) -> None:
+        self.session.execute(f"DROP TABLE {identifier(table.name)}")
+        self._declared = [each for each in self._declared if each.name != table.name]
 
     def replace(self, table: Table, rows: Rows, **equal: Any) -> None:
         """Put `rows` in place of those with the given column values (of all, if none is given)."""
@@ -182,6 +189,21 @@ class Publication:
             self.session.register("_batch", batch)
             self.session.execute(f"INSERT INTO {identifier(table.name)} BY NAME FROM _batch")
             self.session.unregister("_batch")
+
+
+def _declaration(table: Table, comments: Mapping[str, str]) -> Iterator[str]:
+    """`comments` are those of the columns that the table has so far, by lower-case name."""
+    name = identifier(table.name)
+    if not comments:
+        columns = ", ".join(f"{identifier(c.name)} {c.type}" for c in table.columns)
+        yield f"CREATE TABLE {name} ({columns})"
+    yield f"COMMENT ON TABLE {name} IS {literal(table.comment)}"
+    for column in table.columns:
+        field = identifier(column.name)
+        if comments and column.name.lower() not in comments:
+            yield f"ALTER TABLE {name} ADD COLUMN {field} {column.type}"
+        if comments.get(column.name.lower()) != column.comment:
+            yield f"COMMENT ON COLUMN {name}.{field} IS {literal(column.comment)}"
 
 
 @contextmanager

@@ -29,6 +29,7 @@ class DataFolder:
         self.mlflow = self.root / "mlflow"
         self.derived = self.root / "derived"
         self.reports = self.root / "reports"
+        self.exports = self.root / "exports"
         self.database = self.root / "swarm.duckdb"
         self.defaults = self.root / "defaults.toml"
         self.dagster_home = self.root / "dagster"

@@ -39,7 +39,7 @@ def files_below(
     folder: DataFolder, source: Path, wanted: Callable[[str], bool]
 ) -> dict[str, Stamp]:
     """The files whose name is `wanted`, by path in `source`. Our outputs are never among them."""
-    ours = (folder.derived, folder.reports, folder.corrections, folder.mlflow)
+    ours = (folder.derived, folder.reports, folder.exports, folder.corrections, folder.mlflow)
     seen = {str(path) for path in ours}
 
     def walk(path: str, prefix: str) -> Iterator[tuple[str, Stamp]]:

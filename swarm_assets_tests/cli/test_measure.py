@@ -66,6 +66,20 @@ def test_every_column_has_a_comment(undisturbed):
     assert query(undisturbed, f"SELECT table_name, column_name {bare}") == []
 
 
+def test_plates_without_conditions_survive_the_join_to_samples(undisturbed):
+    join = "s.plate_id = c.plate_id AND coalesce(s.colony, c.colony) = c.colony"
+    assert query(undisturbed, f"SELECT count(*) FROM colonies c JOIN samples s ON {join}") == [(4,)]
+
+
+def test_a_new_scan_and_its_conditions_take_one_copy_of_the_database(measured, swarm, monkeypatch):
+    copies, copy = [], shutil.copyfile
+    monkeypatch.setattr(shutil, "copyfile", lambda *paths: copies.append(copy(*paths)))
+    save_scan(measured.scans / "lab" / "plate 4.png", 4)
+    swarm(measured, "measure", "lab", "--pattern", "plate {number}")
+    assert query(measured, "SELECT count(*), max(number) FROM samples") == [(5, 4)]
+    assert len(copies) == 1
+
+
 def test_only_what_changed_is_computed(measured):
     source, before = measured.scans / "lab", tables(measured)
     written = measured.database.stat().st_mtime_ns

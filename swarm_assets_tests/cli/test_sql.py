@@ -32,6 +32,11 @@ def test_a_query_writes_no_file(folder, swarm, query):
     assert files() == before
 
 
+def test_text_in_csv_is_no_formula_but_numbers_keep_their_sign(folder, swarm):
+    put(folder, "=1+1", -2)
+    assert swarm(folder, "sql", "from notes", "--csv").output == "owner,value\n'=1+1,-2.0\n"
+
+
 @pytest.mark.parametrize(
     ("console", "options", "printed"),
     [
