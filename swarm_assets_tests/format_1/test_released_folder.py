@@ -73,6 +73,9 @@ def test_a_report_and_an_export_need_no_measuring_first(unpack, swarm):
 @pytest.mark.parametrize("table", KEYS)
 def test_measuring_again_gives_the_released_numbers(released, upgraded, table):
     then, now = rows(released, table), rows(upgraded[0], table)
+    if table == "samples":
+        # Plates without conditions now have rows too.
+        now = [row for row in now if row["experiment"] != "series"]
     assert len(now) == len(then) > 0
     for old, new in zip(then, now, strict=True):
         kept = old.keys() - MAY_CHANGE
