@@ -19,7 +19,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 
-from benchmarks.train_paper import COPPER
+from benchmarks.train_paper import COPPER, SCORING_DAY
 from swarm_assets.measuring.segmenters import PAPER_NETWORKS, find_plate_model
 from swarm_assets.models.plate_net.predict import load_segmenter
 from swarm_assets.plates import annotate, classical
@@ -32,7 +32,6 @@ from swarm_assets.plates.segmentation import Segmenter
 from swarm_assets.store.catalogue import Catalogue
 from swarm_assets.store.folder import DataFolder
 
-SCORING_DAY = "20221014"
 SCORER = COPPER.parents[2] / "tools" / "score_plates.py"
 SCORES = ("boundary_f1", "colony_dice", "area_error_median", "covered_plates_right")
 

@@ -40,7 +40,9 @@ experiments_option = click.option(
     type=int,
     help="At most.  [default: fine-tuning 10; patches 50; U-Net 4, or 100 in cycle 2]",
 )
-@click.option("--steps", type=int, help="Batches in an epoch of fine-tuning.  [default: 40]")
+@click.option(
+    "--steps", type=int, help="Batches in an epoch.  [default: fine-tuning 40; U-Net one pass]"
+)
 @click.option("--patience", type=int, help="Epochs without progress before stopping.  [default: 3]")
 @click.option(
     "--learning-rate", type=float, help="Of Adam.  [default: patches 0.0005; U-Net 0.0001]"
@@ -78,6 +80,7 @@ experiments_option = click.option(
     multiple=True,
     help="learning_curve: a number of training plates. Repeatable.",
 )
+@click.option("--test-on", metavar="NAME", help="A study's test plates: this whole experiment.")
 @workers_option
 @data_option
 def train(recipe: str, workers: int | None, folder: DataFolder, **options: Any) -> None:

@@ -62,6 +62,17 @@ class Dataset:
         training, validation, test = kept
         return replace(self, training=training, validation=validation, test=test)
 
+    def testing_on(self, experiment: str) -> "Dataset":
+        """With one whole experiment for testing. The others' held-out plates validate."""
+        everything = [*self.training, *self.validation, *self.test]
+        test = [each for each in everything if each.stored.experiment == experiment]
+        taken = {each.physical_plate for each in test}
+        training, validation = (
+            [each for each in examples if each.physical_plate not in taken]
+            for examples in (self.training, self.validation + self.test)
+        )
+        return replace(self, training=training, validation=validation, test=test, held_out=test)
+
     @property
     def by_split(self) -> dict[str, list[Example]]:
         return dict(zip(SPLITS, (self.training, self.validation, self.test), strict=True))

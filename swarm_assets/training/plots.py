@@ -5,7 +5,11 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
+import numpy as np
 from matplotlib.figure import Figure
+
+from swarm_assets.arrays import BoolArray, ByteArray
 
 Rows = Sequence[dict[str, Any]]
 SCORES = ("accuracy", "precision", "recall", "dice", "iou")
@@ -39,6 +43,17 @@ def plot_learning_curve(rows: Rows) -> Figure:
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     return figure
+
+
+def draw_predictions(examples: Sequence[tuple[ByteArray, BoolArray, BoolArray]]) -> bytes:
+    """A JPEG of (image, label, prediction): each image above what was missed, added and right."""
+    # Indexed by label + 2 × prediction: neither, missed (blue), added (vermilion), both.
+    colours_bgr = np.array([(255, 255, 255), (178, 114, 0), (0, 94, 213), (0, 0, 0)], np.uint8)
+    columns = [
+        np.vstack([np.dstack([image] * 3), colours_bgr[truth + 2 * found]])
+        for image, truth, found in examples
+    ]
+    return cv2.imencode(".jpg", np.hstack(columns))[1].tobytes()
 
 
 def study_files(name: str, rows: Rows, figure: Figure) -> dict[str, bytes]:

@@ -6,18 +6,28 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from torch import nn
+
 from swarm_assets.errors import NothingToLearnError
+from swarm_assets.measuring.experiments import choose_experiment
+from swarm_assets.models.paper.pairs import Pair, predict
 from swarm_assets.models.paper.patch_training import fusion_scores, train_patch_cnn
-from swarm_assets.models.paper.ring_training import ring_scores, train_ring_unet
-from swarm_assets.models.paper.ring_unet import starting_weights
+from swarm_assets.models.paper.ring_training import (
+    at_size,
+    ring_scores,
+    starting_unet,
+    train_ring_unet,
+)
 from swarm_assets.models.paper.settings import PatchSettings, RingSettings
 from swarm_assets.store.cache import key_of
 from swarm_assets.store.files import write_atomically
 from swarm_assets.store.registry import Run
 from swarm_assets.training.examples import Dataset, Part
+from swarm_assets.training.plots import draw_predictions
 from swarm_assets.training.trainer import Trainer, hooks, pairs
 
 Row = dict[str, Any]
+_EXAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -27,13 +37,14 @@ class Study:
 
 
 def compare_networks(
-    trainer: Trainer, patch: PatchSettings, rings: Sequence[RingSettings]
+    trainer: Trainer, patch: PatchSettings, rings: Sequence[RingSettings], test_on: str | None
 ) -> Study:
     """The three fusions; the first U-Net with augmentation; each with and without scSE."""
     for ring in rings:
-        starting_weights(ring.encoder, ring.weights)
-    colonies = _dataset(trainer, "colony", patch.cycle)
-    boundaries = _dataset(trainer, "boundaries", rings[0].cycle)
+        # Weights that do not fit the last encoder should not show only hours later.
+        starting_unet(ring)
+    colonies = _dataset(trainer, "colony", patch.cycle, test_on)
+    boundaries = _dataset(trainer, "boundaries", rings[0].cycle, test_on)
     variants = [(rings[0], False, True)]
     variants += [(ring, scse, False) for ring in rings for scse in (False, True)]
     settings = rings[0].model_dump() | {
@@ -51,10 +62,12 @@ def compare_networks(
     return Study(run, rows)
 
 
-def trace_learning_curve(trainer: Trainer, ring: RingSettings, sizes: Sequence[int]) -> Study:
+def trace_learning_curve(
+    trainer: Trainer, ring: RingSettings, sizes: Sequence[int], test_on: str | None
+) -> Study:
     """Validation loss against the number of training plates, with and without augmentation."""
-    starting_weights(ring.encoder, ring.weights)
-    data = _dataset(trainer, "boundaries", ring.cycle)
+    starting_unet(ring)
+    data = _dataset(trainer, "boundaries", ring.cycle, test_on)
     rows = []
     with trainer.run("learning_curve", ring.model_dump() | {"sizes": list(sizes)}, data) as run:
         for size, subset in nested_subsets(data, sizes):
@@ -73,12 +86,16 @@ def nested_subsets(data: Dataset, sizes: Sequence[int]) -> Iterator[tuple[int, D
         yield size, replace(data, training=[e for e in data.training if e.physical_plate in chosen])
 
 
-def _dataset(trainer: Trainer, part: Part, cycle: int) -> Dataset:
+def _dataset(trainer: Trainer, part: Part, cycle: int, test_on: str | None) -> Dataset:
+    """`test_on` names an experiment to test on, in place of the usual test plates."""
     data = trainer.cycle_dataset(part, cycle)
-    if not (data.validation and data.test):
+    if test_on:
+        data = data.testing_on(choose_experiment(trainer.folder, test_on).id)
+    if not all(data.by_split.values()):
+        counts = ", ".join(f"{len(each)} for {split}" for split, each in data.by_split.items())
         raise NothingToLearnError(
-            f"A study needs {part} masks of plates held out for validation and for testing, and "
-            f"there are {len(data.validation)} and {len(data.test)}. Add or correct more plates."
+            f"A study needs {part} masks in every split, and there are {counts}. "
+            "Add or correct more plates."
         )
     return data
 
@@ -96,6 +113,7 @@ def _fusion_rows(trainer: Trainer, settings: PatchSettings, data: Dataset) -> li
     with trainer.run("study_variants", settings.model_dump(), data) as run:
         with hooks(run, settings.most_epochs) as extras:
             model, _ = train_patch_cnn(training, validation, settings, **extras)
+        _keep_examples(run, model, [load() for load in test[:_EXAMPLES]])
         return [
             {"network": "colony_patch_cnn", "variant": f"{fusion} fusion"} | scores
             for fusion, scores in fusion_scores(model, test).items()
@@ -107,6 +125,13 @@ def _ring_row(trainer: Trainer, settings: RingSettings, data: Dataset) -> Row:
     with trainer.run("study_variants", settings.model_dump(), data) as run:
         with hooks(run, settings.most_epochs) as extras:
             model, history = train_ring_unet(training, validation, settings, **extras)
+        examples = [at_size(load(), settings) for load in test[:_EXAMPLES]]
+        _keep_examples(run, nn.Sequential(model, nn.Sigmoid()), examples)
         scores = ring_scores(model, test, settings)
         run.log_metrics({f"test_{name}": value for name, value in scores.items()})
     return {"validation_loss": min(history.validation_loss)} | scores
+
+
+def _keep_examples(run: Run, model: nn.Module, examples: Sequence[Pair]) -> None:
+    shown = [(image, truth, predict(model, image)[0, 0].numpy() > 0.5) for image, truth in examples]
+    write_atomically(run.folder / "examples.jpg", draw_predictions(shown))

@@ -198,3 +198,9 @@ def test_a_study_writes_its_table_and_plot(corrected, swarm, study, options, fir
     assert header.endswith("accuracy,precision,recall,dice,iou")
     assert [",".join(row.split(",")[:2]) for row in rows] == first_cells
     assert imread(corrected.reports / f"{study}.png").shape[1] > 500
+
+
+def test_a_study_cannot_test_on_the_only_experiment(corrected, swarm):
+    arguments = ["learning_curve", *TOY_UNET.split(), "--test-on", "toy"]
+    output = swarm(corrected, "train", *arguments, exit_code=1).output
+    assert f"0 for training, 0 for validation, {PLATES} for test" in output

@@ -1,10 +1,12 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.simulate import draw_plate
+from swarm_assets.training.examples import Dataset, Example
 from swarm_assets.training.splits import (
     Identity,
     assign_splits,
@@ -51,6 +53,19 @@ def test_scans_found_to_be_one_series_leave_the_test_set(folder):
     assert mended.moved == pair
     assert {mended.names[index] for index in pair} == {"training"}
     assert find_leaks(series, mended.names) == assign_splits(folder, series).moved == []
+
+
+def test_an_experiment_left_out_takes_its_dishes_from_the_other_splits():
+    monday, tuesday = (
+        [Example(SimpleNamespace(experiment=day), plate) for plate in plates]
+        for day, plates in (("monday", (0, 1, 2, 3)), ("tuesday", (0, 4)))
+    )
+    usual = Dataset([*monday[:2], tuesday[0]], [monday[2]], [monday[3], tuesday[1]], [], [])
+    assert usual.testing_on("tuesday").by_split == {
+        "training": [monday[1]],
+        "validation": monday[2:],
+        "test": tuesday,
+    }
 
 
 def test_a_scan_saved_again_is_the_same_plate_and_a_replicate_is_not():

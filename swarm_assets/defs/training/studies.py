@@ -26,6 +26,7 @@ _STUDY: dict[str, Any] = {"deps": [ground_truth_masks], "group_name": GROUP}
 
 class StudyConfig(RingConfig):
     cycle: int = Field(default=2, ge=1, le=2, description="1: automatic labels. 2: corrections.")
+    test_on: str | None = Field(default=None, description="An experiment to leave out whole.")
 
 
 class EncoderStudyConfig(StudyConfig):
@@ -72,7 +73,7 @@ def _compare(config: EncoderStudyConfig, data: Data, workers: Workers) -> dg.Mat
     shared = config.model_dump(include={"seed", "epochs", "patience", "bf16", "patch_share"})
     with workers.pool() as pool:
         trainer = Trainer(data.folder, pool, config.experiments)
-        study = compare_networks(trainer, PatchSettings(**shared), rings)
+        study = compare_networks(trainer, PatchSettings(**shared), rings, config.test_on)
     return _publish(data, "encoder_study", study, plot_comparison)
 
 
@@ -83,7 +84,8 @@ def _trace(config: LearningCurveConfig, data: Data, workers: Workers) -> dg.Mate
 
     with workers.pool() as pool:
         trainer = Trainer(data.folder, pool, config.experiments)
-        study = trace_learning_curve(trainer, RingSettings(**config.model_dump()), config.sizes)
+        ring = RingSettings(**config.model_dump())
+        study = trace_learning_curve(trainer, ring, config.sizes, config.test_on)
     return _publish(data, "learning_curve", study, plot_learning_curve)
 
 

@@ -23,12 +23,7 @@ def train_ring_unet(
     checkpoint: Path | None = None,
     on_epoch: Callable[[int, dict[str, float]], None] | None = None,
 ) -> tuple[RingUnet, History]:
-    start = starting_weights(settings.encoder, settings.weights)
-    torch.manual_seed(settings.seed)
-    model = RingUnet(settings.encoder, scse=settings.scse)
-    if start:
-        model.load_encoder(start)
-    model.to(memory_format=torch.channels_last)
+    model = starting_unet(settings)
 
     def validate(model: nn.Module) -> float:
         whole = (_batch([at_size(load(), settings)]) for load in validation)
@@ -36,7 +31,7 @@ def train_ring_unet(
 
     history = fit(
         model,
-        lambda rng: _batches(training, settings, rng),
+        lambda rng: training_batches(training, settings, rng),
         dice_loss,
         torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True),
         Plan(settings.most_epochs, settings.seed, settings.patience, bf16=settings.bf16),
@@ -45,6 +40,15 @@ def train_ring_unet(
         on_epoch=on_epoch,
     )
     return model, history
+
+
+def starting_unet(settings: RingSettings) -> RingUnet:
+    start = starting_weights(settings.encoder, settings.weights)
+    torch.manual_seed(settings.seed)
+    model = RingUnet(settings.encoder, scse=settings.scse)
+    if start:
+        model.load_encoder(start)
+    return model.to(memory_format=torch.channels_last)
 
 
 def ring_scores(model: RingUnet, test: Pairs, settings: RingSettings) -> dict[str, float]:
@@ -85,8 +89,10 @@ def augmented(pair: Pair, rng: np.random.Generator) -> Pair:
     return image.astype(np.uint8), mask > 0
 
 
-def _batches(pairs: Pairs, settings: RingSettings, rng: np.random.Generator) -> Iterator[Batch]:
-    """An epoch has about as many pixels with crops as without."""
+def training_batches(
+    pairs: Pairs, settings: RingSettings, rng: np.random.Generator
+) -> Iterator[Batch]:
+    """Unless `steps` is set, an epoch has about as many pixels with crops as without."""
     side = min(settings.crop or settings.size, settings.size)
 
     def sample(index: int) -> Pair:
@@ -97,6 +103,8 @@ def _batches(pairs: Pairs, settings: RingSettings, rng: np.random.Generator) -> 
         return image[window], mask[window]
 
     order = rng.permutation(np.repeat(np.arange(len(pairs)), round((settings.size / side) ** 2)))
+    if settings.steps:
+        order = np.resize(order, settings.steps * settings.batch_size)
     for start in range(0, len(order), settings.batch_size):
         yield _batch([sample(index) for index in order[start : start + settings.batch_size]])
 

@@ -41,6 +41,7 @@ class RingSettings(CycleSettings):
     scse: bool = Field(default=False, description="scSE attention in the decoder.")
     learning_rate: float = Field(default=1e-4, gt=0)
     batch_size: int = Field(default=3, ge=1)
+    steps: int | None = Field(default=None, ge=1, description="In an epoch. Unset: one pass.")
     size: int = Field(default=1000, ge=64, le=2048, description="Side of the polar image.")
     crop: int | None = Field(default=None, ge=64, description="Train on squares of this side.")
     line_width: int = Field(default=1, ge=1, description="Of the boundaries in the labels.")

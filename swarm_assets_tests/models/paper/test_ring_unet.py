@@ -6,9 +6,10 @@ from huggingface_hub import constants
 from safetensors.torch import save_file
 
 from swarm_assets.errors import UserError
-from swarm_assets.models.paper.ring_training import augmented
+from swarm_assets.models.paper.ring_training import augmented, training_batches
 from swarm_assets.models.paper.ring_unet import RingUnet, starting_weights
-from swarm_assets_tests.models.paper.toys import front
+from swarm_assets.models.paper.settings import RingSettings
+from swarm_assets_tests.models.paper.toys import front, pairs
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,13 @@ def test_without_imagenet_weights_it_stops_and_says_what_to_do(tmp_path, monkeyp
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(UserError, match=r"--weights FILE.*--weights none"):
         starting_weights("vgg11", "imagenet")
+
+
+@pytest.mark.parametrize(("plates", "steps", "batches"), [(3, None, 4), (1, 5, 5), (9, 5, 5)])
+def test_an_epoch_is_one_pass_or_the_steps_asked_for(plates, steps, batches):
+    settings = RingSettings(size=128, crop=64, steps=steps)
+    epoch = training_batches(pairs(front, range(plates), 128), settings, np.random.default_rng(0))
+    assert [images.shape for images, _ in epoch] == [(3, 1, 64, 64)] * batches
 
 
 def test_augmentation_moves_the_mask_with_the_image():
