@@ -26,7 +26,7 @@ from swarm_assets.store.folder import DataFolder
 
 REFERENCE = COPPER.with_name("copper_reference")
 SAME_FOR_ALL = (
-    f"--test-on {SCORING_DAY} --bf16 --size 384 --crop 128 --line-width 2 --learning-rate 0.001"
+    f"--test-on {SCORING_DAY} --size 384 --crop 128 --line-width 2 --learning-rate 0.001"
     " --steps 30 --epochs 12 --patience 12"
 )
 SAME_BOUNDARY_PX = 8

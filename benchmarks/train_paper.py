@@ -23,9 +23,9 @@ from swarm_assets.store.folder import DataFolder
 
 COPPER = Path(__file__).resolve().parents[2] / "shared" / "data" / "plates" / "copper"
 TRAINING_DAY, SCORING_DAY = "20221015", "20221014"
-PATCH_CNN = "colony_patch_cnn --bf16 --patch-share 0.25 --epochs 12"
+PATCH_CNN = "colony_patch_cnn --patch-share 0.25 --epochs 12"
 RING_UNET = (
-    "ring_unet --bf16 --encoder resnet18 --size 512 --crop 256 --line-width 2"
+    "ring_unet --encoder resnet18 --size 512 --crop 256 --line-width 2"
     " --learning-rate 0.001 --patience 8"
 )
 

@@ -51,7 +51,9 @@ experiments_option = click.option(
 @click.option("--seed", type=int, help="[default: 0]")
 @click.option("--augment", is_flag=True, default=None, help="Vary the examples, as in the paper.")
 @click.option(
-    "--bf16", is_flag=True, default=None, help="Half precision; faster where the hardware has it."
+    "--bf16/--no-bf16",
+    default=None,
+    help="Half precision, where the hardware has it.  [default: on]",
 )
 @click.option(
     "--fusion",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ class Plan:
 
     `patience` stops after that many epochs without a better validation score. `schedule` maps the
     number of steps taken to a factor on the optimiser's learning rates. `device` of None is the
-    best one present.
+    best one present. `bf16` holds only on hardware that has it: emulated, it is far slower.
     """
 
     epochs: int
@@ -68,6 +68,7 @@ def fit(
     """
     device = torch.device(plan.device) if plan.device else best_device()
     model.to(device)
+    plan = replace(plan, bf16=plan.bf16 and _has_bf16(device))
     base_rates = [group["lr"] for group in optimiser.param_groups]
     progress = Progress()
     if checkpoint and checkpoint.exists():
@@ -117,6 +118,12 @@ def mean_loss(model: nn.Module, batches: Iterable[Batch], loss: Loss) -> float:
     pairs = [(loss(model, *_on_device(batch, device)).item(), len(batch[0])) for batch in batches]
     values, lengths = zip(*pairs, strict=True)
     return float(np.average(values, weights=lengths))
+
+
+def _has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _step(

@@ -39,6 +39,15 @@ def test_it_learns_a_line(bf16):
     assert model(torch.tensor([[1.0]])).item() == pytest.approx(2, abs=0.15)
 
 
+@pytest.mark.parametrize(("has_it", "kind"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_half_precision_is_used_only_by_a_processor_that_has_it(has_it, kind, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it})
+    (model, optimiser), kinds = fresh(), set()
+    model.register_forward_hook(lambda _, __, output: kinds.add(output.dtype))
+    fit(model, line_batches, squared_error, optimiser, Plan(1, bf16=True, device="cpu"))
+    assert kinds == {kind}
+
+
 def test_it_stops_when_patience_runs_out_and_keeps_the_best_epoch():
     model, optimiser = fresh()
     scores, seen = iter([3, 1, 2, 2, 2, 0]), []

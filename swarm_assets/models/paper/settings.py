@@ -19,7 +19,7 @@ class CycleSettings(BaseModel):
     epochs: int | None = Field(default=None, ge=1, description="At most. Unset: the paper's.")
     patience: int = Field(default=3, ge=1, description="Epochs without progress before stopping.")
     augment: bool = False
-    bf16: bool = Field(default=False, description="Half precision; faster on recent processors.")
+    bf16: bool = Field(default=True, description="Half precision, where the hardware has it.")
 
 
 class PatchSettings(CycleSettings):
