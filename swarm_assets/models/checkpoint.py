@@ -1,13 +1,16 @@
-"""A training run's state between epochs, as one safetensors file that is replaced whole."""
+"""Safetensors files to train on from: a network's weights, or a run's state between epochs."""
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
+
+Network = TypeVar("Network", bound=nn.Module)
 
 
 @dataclass
@@ -17,6 +20,11 @@ class Progress:
     validation_loss: list[float] = field(default_factory=list)
     best_epoch: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+
+def with_weights(model: Network, path: Path) -> Network:
+    model.load_state_dict(load_file(path))
+    return model.eval()
 
 
 def save_checkpoint(
@@ -32,9 +40,8 @@ def save_checkpoint(
     }
     figures = {name: value for name, value in vars(progress).items() if name != "best_weights"}
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    save_file(tensors, partial, metadata={"progress": json.dumps(figures)})
-    partial.replace(path)
+    # The library writes a temporary file and renames it, so a kill leaves the last checkpoint.
+    save_file(tensors, path, metadata={"progress": json.dumps(figures)})
 
 
 def load_checkpoint(path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> Progress:

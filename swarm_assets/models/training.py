@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 import torch
@@ -43,6 +44,13 @@ class History:
     training_loss: list[float] = field(default_factory=list)
     validation_loss: list[float] = field(default_factory=list)
     best_epoch: int = 0
+
+
+class Hooks(TypedDict, total=False):
+    """What a recipe hands through to `fit`, to make it resumable and visible."""
+
+    checkpoint: Path
+    on_epoch: Callable[[int, dict[str, float]], None]
 
 
 def best_device() -> torch.device:

@@ -22,6 +22,7 @@ from swarm_assets.training.promotion import Promotion, promote_if_better
 from swarm_assets.training.trainer import Trainer, hooks, pairs
 
 EXAMPLE_OVERLAYS = 3
+TUNING_EPOCHS, TUNING_STEPS = 10, 40
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,10 @@ def train_colony_patch_cnn(trainer: Trainer, **options: Any) -> Trained:
 
 
 def train_ring_unet(trainer: Trainer, **options: Any) -> Trained:
-    from swarm_assets.models.paper import ring_training, ring_unet
+    from swarm_assets.models.paper import ring_training
 
     settings = RingSettings(**options)
-    ring_unet.starting_weights(settings.encoder, settings.weights)
+    ring_training.starting_unet(settings)
     data = trainer.cycle_dataset("boundaries", settings.cycle)
     training, validation, test = (pairs("boundaries", each) for each in data.by_split.values())
     with trainer.run("ring_unet", settings.model_dump(), data) as run:
@@ -77,7 +78,7 @@ def train_growth_net(trainer: Trainer, **options: int | None) -> Trained:
 
     data = trainer.corrected_dataset(polar=False)
     ringed = data.only(has_one_colony)
-    settings = _tuning_settings(trainer, GROWTH_NET, finetune, options)
+    settings = _tuning_settings(trainer, GROWTH_NET, options)
     _, encoder, rings = BUNDLED[GROWTH_NET]
     # Copies, so that a new release moves none of this version's numbers.
     companions = {path.name: path.read_bytes() for path in (encoder, rings)}
@@ -94,7 +95,7 @@ def train_plate_net(trainer: Trainer, **options: int | None) -> Trained:
     from swarm_assets.models.plate_net import finetune, learn
 
     data = trainer.corrected_dataset(polar=True)
-    settings = _tuning_settings(trainer, PLATE_NET, finetune, options)
+    settings = _tuning_settings(trainer, PLATE_NET, options)
     with trainer.run(PLATE_NET, settings, data) as run:
         model = _fine_tune(finetune, run, data, settings)
         network = _Network(PLATE_NET, model, learn.as_onnx(model), settings)
@@ -110,11 +111,11 @@ RECIPES: dict[str, Callable[..., Trained]] = {
 
 
 def _tuning_settings(
-    trainer: Trainer, recipe: str, finetune: ModuleType, options: Mapping[str, int | None]
+    trainer: Trainer, recipe: str, options: Mapping[str, int | None]
 ) -> dict[str, Any]:
     return {
-        "epochs": options["epochs"] or finetune.EPOCHS,
-        "steps": options["steps"] or finetune.STEPS,
+        "epochs": options["epochs"] or TUNING_EPOCHS,
+        "steps": options["steps"] or TUNING_STEPS,
         "seed": options["seed"],
         "starting_weights": find_plate_model(trainer.folder.mlflow, recipe).name,
     }

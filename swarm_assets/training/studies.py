@@ -41,7 +41,7 @@ def compare_networks(
 ) -> Study:
     """The three fusions; the first U-Net with augmentation; each with and without scSE."""
     for ring in rings:
-        # Weights that do not fit the last encoder should not show only hours later.
+        # So that weights which do not fit the last encoder are refused now, and not in hours.
         starting_unet(ring)
     colonies = _dataset(trainer, "colony", patch.cycle, test_on)
     boundaries = _dataset(trainer, "boundaries", rings[0].cycle, test_on)

@@ -1,18 +1,18 @@
 """What every recipe and study starts from: the plates, their splits and an MLflow run."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 from swarm_assets.errors import NothingToLearnError
 from swarm_assets.measuring.experiments import experiment_ids
 from swarm_assets.measuring.stored import StoredPlate
 from swarm_assets.measuring.versions import code_version
 from swarm_assets.models.paper.pairs import Pairs
+from swarm_assets.models.training import Hooks
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.progress import progress
 from swarm_assets.store.registry import Registry, Run
@@ -29,11 +29,6 @@ from swarm_assets.training.examples import (
 from swarm_assets.training.ground_truth import load_pair, update_ground_truth
 
 LEAST_PLATES = 3
-
-
-class Hooks(TypedDict):
-    checkpoint: Path
-    on_epoch: Callable[[int, dict[str, float]], None]
 
 
 @dataclass(frozen=True)

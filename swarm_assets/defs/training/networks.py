@@ -1,6 +1,7 @@
 """The trainable plate models. Each is a job of its own, and measuring starts none of them."""
 
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -51,7 +52,7 @@ def colony_patch_cnn(
     context: dg.AssetExecutionContext, config: PatchConfig, data: Data, workers: Workers
 ) -> dg.MaterializeResult:
     """The paper's colony network: a patch classifier whose overlapping votes are fused."""
-    return _train(context, config, data, workers)
+    return train_or_skip(context, partial(_train, "colony_patch_cnn", config, data, workers))
 
 
 @dg.asset(**_network("ring_unet"))
@@ -59,7 +60,7 @@ def ring_unet(
     context: dg.AssetExecutionContext, config: RingConfig, data: Data, workers: Workers
 ) -> dg.MaterializeResult:
     """The paper's ring boundary network: a U-Net, by default on VGG-11 from ImageNet."""
-    return _train(context, config, data, workers)
+    return train_or_skip(context, partial(_train, "ring_unet", config, data, workers))
 
 
 @dg.asset(**_network("plate_net"))
@@ -67,7 +68,7 @@ def plate_net(
     context: dg.AssetExecutionContext, config: FineTuneConfig, data: Data, workers: Workers
 ) -> dg.MaterializeResult:
     """The polar network, fine-tuned on the plates that were corrected or accepted."""
-    return _train(context, config, data, workers)
+    return train_or_skip(context, partial(_train, "plate_net", config, data, workers))
 
 
 @dg.asset(**_network("growth_net"))
@@ -75,7 +76,7 @@ def growth_net(
     context: dg.AssetExecutionContext, config: FineTuneConfig, data: Data, workers: Workers
 ) -> dg.MaterializeResult:
     """The default network, fine-tuned on the plates that were corrected or accepted."""
-    return _train(context, config, data, workers)
+    return train_or_skip(context, partial(_train, "growth_net", config, data, workers))
 
 
 JOBS = [
@@ -84,32 +85,27 @@ JOBS = [
 ]
 
 
-def _train(
-    context: dg.AssetExecutionContext, config: PlatesConfig, data: Data, workers: Workers
-) -> dg.MaterializeResult:
-    def train() -> dg.MaterializeResult:
-        from swarm_assets.training.recipes import RECIPES
-        from swarm_assets.training.trainer import Trainer
+def _train(name: str, config: PlatesConfig, data: Data, workers: Workers) -> dg.MaterializeResult:
+    from swarm_assets.training.recipes import RECIPES
+    from swarm_assets.training.trainer import Trainer
 
-        with workers.pool() as pool:
-            trainer = Trainer(data.folder, pool, config.experiments)
-            recipe = RECIPES[context.asset_key.to_user_string()]
-            trained = recipe(trainer, **config.model_dump(exclude={"experiments"}))
-        leaks, promotion = trained.data.leaks, trained.promotion
-        check = dg.AssetCheckResult(passed=not leaks, metadata={"plates": leaks})
-        return dg.MaterializeResult(
-            data_version=dg.DataVersion(promotion.model),
-            metadata={
-                "model": promotion.model,
-                "verdict": promotion.verdict,
-                "mlflow run": trained.run_id,
-                "plates": {split: len(each) for split, each in trained.data.by_split.items()},
-                "leaks": leaks,
-                "test scores": trained.test_scores,
-                "against the default": asdict(promotion),
-                "example": picture(trained.overlay, "image/jpeg"),
-            },
-            check_results=[check],
-        )
-
-    return train_or_skip(context, train)
+    with workers.pool() as pool:
+        trainer = Trainer(data.folder, pool, config.experiments)
+        recipe = RECIPES[name]
+        trained = recipe(trainer, **config.model_dump(exclude={"experiments"}))
+    leaks, promotion = trained.data.leaks, trained.promotion
+    check = dg.AssetCheckResult(passed=not leaks, metadata={"plates": leaks})
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(promotion.model),
+        metadata={
+            "model": promotion.model,
+            "verdict": promotion.verdict,
+            "mlflow run": trained.run_id,
+            "plates": {split: len(each) for split, each in trained.data.by_split.items()},
+            "leaks": leaks,
+            "test scores": trained.test_scores,
+            "against the default": asdict(promotion),
+            "example": picture(trained.overlay, "image/jpeg"),
+        },
+        check_results=[check],
+    )

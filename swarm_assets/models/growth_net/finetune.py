@@ -1,43 +1,39 @@
 """Teaching the bundled network a lab's own plates. The encoder stays as it is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
+from typing import Unpack
 
 import numpy as np
-from safetensors.torch import load_file
 
+from swarm_assets.models.checkpoint import with_weights
 from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX
 from swarm_assets.models.growth_net.examples import Example, simulated_example
 from swarm_assets.models.growth_net.learn import learn
 from swarm_assets.models.growth_net.network import GrowthNet
 from swarm_assets.models.growth_net.real_examples import Labelled
 from swarm_assets.models.runtime import open_session
+from swarm_assets.models.training import Hooks
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 BUNDLED_WEIGHTS = BUNDLED_ONNX.with_suffix(".safetensors")
-EPOCHS = 10
-STEPS = 40
 _REHEARSED_SCENES = 400
 _OWN_EXAMPLES = 400
 
 
 def bundled_network() -> GrowthNet:
-    model = GrowthNet()
-    model.load_state_dict(load_file(BUNDLED_WEIGHTS))
-    return model.eval()
+    return with_weights(GrowthNet(), BUNDLED_WEIGHTS)
 
 
 def fine_tune(
     training: Sequence[tuple[Plate, Segmentation]],
     validation: Sequence[tuple[Plate, Segmentation]] = (),
     *,
-    epochs: int = EPOCHS,
-    steps: int = STEPS,
+    epochs: int,
+    steps: int,
     seed: int = 0,
-    checkpoint: Path | None = None,
-    on_epoch: Callable[[int, dict[str, float]], None] | None = None,
+    **hooks: Unpack[Hooks],
 ) -> GrowthNet:
     """Half of each batch is simulated, so that a few corrections do not erase all else."""
     encoder = open_session(BUNDLED_ENCODER)
@@ -70,6 +66,5 @@ def fine_tune(
         learning_rate=5e-4,
         seed=seed,
         validation=[view(pair, index) for index, pair in enumerate(validation)],
-        checkpoint=checkpoint,
-        on_epoch=on_epoch,
+        **hooks,
     )

@@ -1,9 +1,8 @@
 """Training the colony patch classifier, and then its learned fusion."""
 
 import math
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import get_args
+from collections.abc import Iterator
+from typing import Unpack, get_args
 
 import numpy as np
 import torch
@@ -22,7 +21,7 @@ from swarm_assets.models.paper.patch_cnn import (
     to_pixels,
 )
 from swarm_assets.models.paper.settings import Fusion, PatchSettings
-from swarm_assets.models.training import Batch, History, Plan, fit, mean_loss
+from swarm_assets.models.training import Batch, History, Hooks, Plan, fit, mean_loss
 from swarm_assets.plates.paper_inputs import WHITE
 
 TRAINING_STRIDE = 25
@@ -36,9 +35,7 @@ def train_patch_cnn(
     training: Pairs,
     validation: Pairs,
     settings: PatchSettings,
-    *,
-    checkpoint: Path | None = None,
-    on_epoch: Callable[[int, dict[str, float]], None] | None = None,
+    **hooks: Unpack[Hooks],
 ) -> tuple[ColonyPatchCnn, History]:
     """A model that can use any of the three fusions, and predicts with `settings.fusion`."""
     mean, positive_share = _statistics(training)
@@ -68,8 +65,7 @@ def train_patch_cnn(
         torch.optim.Adam(classifier.parameters(), settings.learning_rate, fused=True),
         Plan(settings.most_epochs, settings.seed, settings.patience, bf16=settings.bf16),
         validate=validate if validation else None,
-        checkpoint=checkpoint,
-        on_epoch=on_epoch,
+        **hooks,
     )
     _fit_fusion(model, training[:_PLATES_IN_MEMORY], settings.seed)
     return model.eval(), history

@@ -1,7 +1,7 @@
 """Training the ring U-Net. Both cycles start from the same starting weights."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from typing import Unpack
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from swarm_assets.models.paper.pairs import Pair, Pairs, as_input, mask_scores, predict
 from swarm_assets.models.paper.ring_unet import RingUnet, starting_weights
 from swarm_assets.models.paper.settings import RingSettings
-from swarm_assets.models.training import Batch, History, Plan, fit, mean_loss
+from swarm_assets.models.training import Batch, History, Hooks, Plan, fit, mean_loss
 from swarm_assets.plates.paper_inputs import resized
 
 
@@ -19,9 +19,7 @@ def train_ring_unet(
     training: Pairs,
     validation: Pairs,
     settings: RingSettings,
-    *,
-    checkpoint: Path | None = None,
-    on_epoch: Callable[[int, dict[str, float]], None] | None = None,
+    **hooks: Unpack[Hooks],
 ) -> tuple[RingUnet, History]:
     model = starting_unet(settings)
 
@@ -36,8 +34,7 @@ def train_ring_unet(
         torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True),
         Plan(settings.most_epochs, settings.seed, settings.patience, bf16=settings.bf16),
         validate=validate if validation else None,
-        checkpoint=checkpoint,
-        on_epoch=on_epoch,
+        **hooks,
     )
     return model, history
 

@@ -1,42 +1,38 @@
 """Teaching the bundled network a lab's own plates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
+from typing import Unpack
 
 import numpy as np
-from safetensors.torch import load_file
 
 from swarm_assets.arrays import FloatArray
+from swarm_assets.models.checkpoint import with_weights
 from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.plate_net.examples import example, simulated_plate
 from swarm_assets.models.plate_net.familiarity import widen_what_is_usual
 from swarm_assets.models.plate_net.learn import learn
 from swarm_assets.models.plate_net.network import PlateNet
+from swarm_assets.models.training import Hooks
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
 
 BUNDLED_WEIGHTS = BUNDLED_ONNX.with_suffix(".safetensors")
-EPOCHS = 10
-STEPS = 40
 _REHEARSED_PLATES = 150
 
 
 def bundled_network() -> PlateNet:
-    model = PlateNet()
-    model.load_state_dict(load_file(BUNDLED_WEIGHTS))
-    return model.eval()
+    return with_weights(PlateNet(), BUNDLED_WEIGHTS)
 
 
 def fine_tune(
     training: Sequence[tuple[Plate, Segmentation]],
     validation: Sequence[tuple[Plate, Segmentation]] = (),
     *,
-    epochs: int = EPOCHS,
-    steps: int = STEPS,
+    epochs: int,
+    steps: int,
     seed: int = 0,
-    checkpoint: Path | None = None,
-    on_epoch: Callable[[int, dict[str, float]], None] | None = None,
+    **hooks: Unpack[Hooks],
 ) -> PlateNet:
     """Half of each batch is simulated, so that a few corrections do not erase all else."""
     own = [example(*pair) for pair in training]
@@ -58,8 +54,7 @@ def fine_tune(
         learning_rate=5e-4,
         seed=seed,
         validation=[example(*pair) for pair in validation],
-        checkpoint=checkpoint,
-        on_epoch=on_epoch,
+        **hooks,
     )
     widen_what_is_usual(model, own)
     return model
