@@ -8,6 +8,7 @@ import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.plates.change import widened
+from swarm_assets.plates.doubt import SPECK_PIXELS
 from swarm_assets.plates.numbering import colony_order
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Inoculum, Plate
 from swarm_assets.plates.scan_shapes import lines_to_trace, trace_to_lines
@@ -28,16 +29,25 @@ MERGED = "colonies have merged, and are divided as in earlier frames"
 # A young colony's centre is surer than a grown one's.
 _FRAMES_THAT_PLACE = 3
 _REACH_VIEW_PIXELS = 5
+_DUST_SHARE = 0.02
 
 
 @dataclass
 class Site:
-    """Where a colony started. `seen` is (x, y, spot radius), on the dish, while it stood alone."""
+    """Where a colony started. `seen` is (x, y, spot radius), on the dish, while it stood alone.
+
+    `most_pixels` is its greatest area in that time.
+    """
 
     first_frame: int
     split_off: bool
     seen: list[FloatArray] = field(default_factory=list)
     frames_covered: int = 0
+    most_pixels: int = 0
+
+    def see(self, spot: FloatArray, colony: Colony) -> None:
+        self.seen.append(spot)
+        self.most_pixels = max(self.most_pixels, int(np.count_nonzero(colony.mask)))
 
     @property
     def spot(self) -> FloatArray:
@@ -75,10 +85,14 @@ class Sites:
                     before = sightings[index - 1]
                     pixel = pixel_at(before.dish, np.array(before.in_scan(spot[:2])))
                     split_off = bool(index and segmentations[index - 1].colony[pixel])
-                    sites.append(Site(index, split_off, [spot], frames_covered=1))
-                elif len(held) == 1:
-                    held[0].seen.append(spot)
-        lasting = [site for site in sites if _lasts(site, count)]
+                    held = [Site(index, split_off, frames_covered=1)]
+                    sites += held
+                if len(held) == 1:
+                    held[0].see(spot, colony)
+        # Dust stays too, and a swarm that runs over it would have to share its area with it.
+        largest = max((site.most_pixels for site in sites), default=0)
+        dust_pixels = min(SPECK_PIXELS, _DUST_SHARE * largest)
+        lasting = [site for site in sites if site.most_pixels > dust_pixels and _lasts(site, count)]
         order, _ = colony_order(np.array([site.spot[:2] for site in lasting]))
         return cls([lasting[index] for index in order], sightings)
 

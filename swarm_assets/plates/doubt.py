@@ -10,6 +10,9 @@ OUTLINE_UNSURE = "outline unsure"
 ONLY_A_SPECK = "nothing but a speck was found"
 TOO_THIN = "the swarm is so thin that one picture may not show its front"
 ONE_FRAME_DOUBTS = (OUTLINE_UNSURE, TOO_THIN, ONLY_A_SPECK)
+BOUNDARY_UNSURE = "a ring boundary is unsure"
+# 1.5 mm across on a 90 mm dish: less than any inoculum.
+SPECK_PIXELS = 100
 _FEWEST_SQUARES_WITH_COLONIES = 20
 
 

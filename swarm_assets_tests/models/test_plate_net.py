@@ -6,13 +6,9 @@ from swarm_assets.models.plate_net.examples import example, simulated_plate
 from swarm_assets.models.plate_net.finetune import BUNDLED_WEIGHTS, bundled_network, fine_tune
 from swarm_assets.models.plate_net.learn import learn, loss
 from swarm_assets.models.plate_net.network import PlateNet
-from swarm_assets.models.plate_net.predict import (
-    BOUNDARY_UNSURE,
-    UNFAMILIAR,
-    load_segmenter,
-    network_input,
-)
+from swarm_assets.models.plate_net.predict import UNFAMILIAR, load_segmenter, network_input
 from swarm_assets.models.runtime import open_session
+from swarm_assets.plates.doubt import BOUNDARY_UNSURE
 from swarm_assets.plates.flatten import cut_plate, find_plates
 from swarm_assets.plates.read import read_scan
 from swarm_assets.plates.segmentation import Segmentation

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from swarm_assets.plates.alignment import rotation
-from swarm_assets.plates.colony_tracks import MERGED
+from swarm_assets.plates.colony_tracks import MERGED, Sites
 from swarm_assets.plates.numbering import numbered
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum
 from swarm_assets.plates.segmentation import NO_BOUNDARIES, Colony, Segmentation
@@ -100,6 +100,24 @@ def test_a_speck_or_a_false_split_leaves_one_colony():
         [(plate, each) for each in (whole, frame((15, 0, 100))[1], whole, split, split)]
     )
     assert all(not each.parts and np.array_equal(each.colony, whole.colony) for each in found)
+
+
+def test_dust_that_a_swarm_runs_over_takes_none_of_its_area():
+    dust = Colony(1, Inoculum(600, 650, 0), disc_at(BLANK, 600, 650, 5))
+    spot, frames = Inoculum(*PLACES_PX[2], SPOT_PX), []
+    for radius_px in (15, 15, 100, 170):
+        plate, found = frame((0, 0, radius_px))
+        apart = Segmentation.of_parts([dust, Colony(2, spot, found.colony)])
+        frames.append((replace(plate, inoculum=spot), apart if radius_px < 150 else found))
+    *_, last = found = refined(frames)
+    assert not any(each.parts or each.flags for each in found)
+    assert last.colony.sum() == pytest.approx(frames[-1][1].colony.sum(), rel=0.01)
+
+
+def test_tiny_colonies_with_none_larger_beside_them_are_not_dust():
+    plate, _ = frame((15, 15, 15))
+    tiny = [Colony(0, Inoculum(*at, 0), disc_at(plate, *at, 5)) for at in PLACES_PX]
+    assert len(Sites.of([plate] * 3, [Segmentation.of_parts(numbered(tiny))] * 3).sites) == 3
 
 
 def test_without_a_rim_each_frame_keeps_its_outline_and_a_fall_is_flagged():

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray
-from swarm_assets.plates.doubt import ONLY_A_SPECK, OUTLINE_UNSURE, TOO_THIN
+from swarm_assets.plates.doubt import ONLY_A_SPECK, OUTLINE_UNSURE, SPECK_PIXELS, TOO_THIN
 from swarm_assets.plates.growth_colonies import Sign, shows
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Segmentation
@@ -13,8 +13,6 @@ ONE_IS_FAINT = "one colony is far fainter than the others"
 # Set on labs that were left out of training.
 MOST_UNSURE_SHARE = 0.22
 _LEAST_AREA_PIXELS = 1500
-# 1.5 mm across on a 90 mm dish: less than any inoculum.
-_SPECK_PIXELS = 100
 # Shares of the light. On real films, thinner swarms than this had fronts that only a series showed.
 _THIN_EDGE, _THIN_BODY = 0.06, 0.115
 
@@ -35,7 +33,7 @@ def doubts_about(plate: Plate, growth: ByteArray, found: Segmentation) -> tuple[
     reasons = {
         OUTLINE_UNSURE: level > 1,
         TOO_THIN: _is_too_thin(plate, shows(growth, Sign.TERRACED), found.colony),
-        ONLY_A_SPECK: 0 < np.count_nonzero(found.colony) < _SPECK_PIXELS,
+        ONLY_A_SPECK: 0 < np.count_nonzero(found.colony) < SPECK_PIXELS,
         ONE_IS_FAINT: _one_is_faint(plate, found),
     }
     return [reason for reason, holds in reasons.items() if holds], level / (1 + level)

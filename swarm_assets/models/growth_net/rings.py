@@ -7,13 +7,9 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from swarm_assets.arrays import Array, ByteArray
-from swarm_assets.models.plate_net.predict import (
-    BOUNDARY_UNSURE,
-    LEAST_GROWTH,
-    network_input,
-    weakest,
-)
+from swarm_assets.models.plate_net.predict import LEAST_GROWTH, network_input, weakest
 from swarm_assets.plates.decode import attached_colony, with_boundaries
+from swarm_assets.plates.doubt import BOUNDARY_UNSURE
 from swarm_assets.plates.growth_colonies import Sign
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.segmentation import Colony

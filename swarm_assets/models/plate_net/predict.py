@@ -10,12 +10,11 @@ from swarm_assets.models.plate_net import BUNDLED_ONNX
 from swarm_assets.models.runtime import open_session
 from swarm_assets.plates.decode import decode
 from swarm_assets.plates.density import polar_density
-from swarm_assets.plates.doubt import OUTLINE_UNSURE, with_doubts
+from swarm_assets.plates.doubt import BOUNDARY_UNSURE, OUTLINE_UNSURE, with_doubts
 from swarm_assets.plates.plate import POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation, Segmenter
 
 UNFAMILIAR = "unlike the plates the model knows"
-BOUNDARY_UNSURE = "a ring boundary is unsure"
 _MOST_UNSURE_SHARE = 0.15
 # At a half, the outline leaves out the faint tips of real fringes: about 2% of the area.
 LEAST_GROWTH = 0.4
