@@ -9,6 +9,7 @@ import polars as pl
 from swarm_assets.errors import UserError
 from swarm_assets.measuring import tables
 from swarm_assets.measuring.samples import Samples, load_samples
+from swarm_assets.plates.doubt import BOUNDARY_UNSURE
 from swarm_assets.plates.quantities import LengthUnit
 from swarm_assets.sheets.cells import natural_order, unify_spellings
 from swarm_assets.sheets.conditions import Condition, Value
@@ -19,6 +20,8 @@ from swarm_assets.store.folder import DataFolder
 
 EXPERIMENT = Condition("experiment", "experiment")
 DOUBTFUL = (pl.col("status") == "review") & ~pl.col("accepted")
+# Kinetics are fitted to the outline, of which a doubt about rings says nothing.
+_SPOILS_KINETICS = DOUBTFUL & pl.col("flags").ne_missing(BOUNDARY_UNSURE)
 _OF_FRAME = ["plate_id", "colony"]
 
 
@@ -35,7 +38,8 @@ class Study:
     time. Beside the published columns they have the conditions (see `given`), the kinetics, and
     `ring_N_width_px` and `_cm` for complete rings. A dish that never has several colonies is its
     own colony 1. Growth is `cut_short` by the rim or a neighbour, and a `doubtful_series` has a
-    flagged frame. `passed_over` pairs a reason with each file or dish that has no row.
+    frame flagged for more than its rings. `passed_over` pairs a reason with each file or dish that
+    has no row.
     """
 
     experiments: tuple[str, ...]
@@ -152,7 +156,7 @@ def assemble_study(
             .with_columns(cut_short=pl.any_horizontal("^(reached_rim|touches_neighbour)$"))
             .with_columns(pl.col("cut_short").fill_null(False))
             .with_columns(
-                doubtful_series=(DOUBTFUL & pl.col("excluded").is_null()).any().over("name")
+                doubtful_series=(_SPOILS_KINETICS & pl.col("excluded").is_null()).any().over("name")
             )
         )
 

@@ -124,6 +124,6 @@ def _tests(comparison: Comparison) -> Iterator[str]:
     if count := sum(len(group.held_back) for group in grouping.groups):
         yield f"Flagged {grouping.subjects} (n = {count}) were left out."
     if grouping.holds_back and any(measure.kinetic for measure in grouping.measures):
-        yield "Kinetics were compared only for series with no flagged frame."
+        yield "Kinetics were compared only for series with no frame flagged, except for its rings."
     if count := grouping.points.filter(DOUBTFUL).height:
         yield f"Flagged {grouping.subjects} (n = {count}) were used unchecked."

@@ -7,6 +7,7 @@ from swarm_assets.compare.study import given
 from swarm_assets.compare.table import comparison_rows
 from swarm_assets.compare.wording import kinetics_table
 from swarm_assets.errors import UserError
+from swarm_assets.plates.doubt import BOUNDARY_UNSURE, OUTLINE_UNSURE
 from swarm_assets_tests.compare.studies import dishes, film, frame, study
 
 
@@ -191,10 +192,11 @@ def test_series_of_different_lengths_and_unknown_times_are_not_tested():
     assert "--interval-hours" in made.notes[-1]
 
 
-def test_kinetics_that_rest_on_a_flagged_frame_are_left_out():
+def test_kinetics_that_rest_on_a_doubtful_outline_are_left_out_but_not_for_doubtful_rings():
     lags = {10: 1, 11: 2, 12: 9, 20: 5, 21: 6}
     films = [film([1, area], [0, 8], strain="ab"[area >= 20]) for area in lags]
-    films[2][0][0]["status"] = "review"
+    films[1][0][0].update(status="review", flags=BOUNDARY_UNSURE)
+    films[2][0][0].update(status="review", flags=f"{BOUNDARY_UNSURE}; {OUTLINE_UNSURE}")
     fit = {"position": 1, "colony": 1, "frames": 2}
     fits = [fit | {"series": f"film to {area}", "lag_h": lags[area]} for area in lags]
     made_up = study(*films, kinetics=fits)
