@@ -8,7 +8,7 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
+from swarm_assets.arrays import Array, BoolArray, ByteArray, FloatArray
 from swarm_assets.plates.outline import rim_px
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, VIEW_SIZE, Dish, Plate
 from swarm_assets.plates.scan_shapes import Lines, mask_to_lines, trace_to_lines
@@ -108,7 +108,7 @@ def _point(dish: Dish, point_px: FloatArray) -> list[float]:
     return flat(dish.to_view(point_px))
 
 
-def closed(line: FloatArray) -> FloatArray:
+def closed(line: Array) -> Array:
     return np.vstack([line, line[0]])
 
 
