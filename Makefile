@@ -22,7 +22,7 @@ wheel: $(INSTALLED)
 	.ci/wheel $(BIN)/python
 
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(if $(QUICK),--quick)
 
 peers: $(INSTALLED) .peers/installed
 	$(BIN)/python -m benchmarks.peers $(if $(FOLDS),--folds "$(FOLDS)")

@@ -1,6 +1,6 @@
 """RamanNet's training against plain PyTorch, and identification through the real command.
 
-Run as `python -m benchmarks.raman`. `--full` uses the sizes that the targets are stated for.
+`python -m benchmarks.raman [--full]` runs the first, and `python -m benchmarks raman` the second.
 All spectra are simulated.
 """
 
@@ -8,7 +8,7 @@ import copy
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
@@ -18,7 +18,7 @@ from scipy.io import savemat
 from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
-from benchmarks.pipeline import swarm
+from benchmarks.timing import Command, swarm
 from swarm_assets.arrays import FloatArray, IntArray
 from swarm_assets.models.raman import protocols, ramannet
 from swarm_assets.models.raman.weights import unstack
@@ -129,40 +129,31 @@ def write_one_by_one(path: Path, intensities: FloatArray) -> None:
         path.with_stem(f"{path.stem}-{number}").write_text(text, encoding="ascii")
 
 
-def identification(scratch: Path, most: int) -> None:
-    data = ("--data", scratch / "data")
+def commands(scratch: Path, quick: bool) -> Iterator[Command]:
+    data, count = ("--data", scratch / "data"), 2000 if quick else 100_000
     write_library(scratch / "library", species=6, cultures=4, count=100, wavenumbers=AXIS_CM1)
     trained = swarm("raman", "train", scratch / "library", "--compare", "none", *data)
-    rows = {"Train and validate the default on 2,400 spectra": (trained, "")}
+    yield Command("Training on 2,400 spectra", trained)
     writers: dict[str, tuple[str, Callable[[Path, FloatArray], None]]] = {
-        "mat": ("in .mat files", write_witec),
-        "csv": ("in .csv files", lambda path, cells: write_columns(path, AXIS_CM1, cells)),
-        "txt": ("in one text file each", write_one_by_one),
+        "mat": (f"Identifying {count:,} in `.mat` files", write_witec),
+        "csv": ("The same in CSV", lambda path, cells: write_columns(path, AXIS_CM1, cells)),
+        "txt": ("In one text file each", write_one_by_one),
     }
-    for extension, (stored, write) in writers.items():
-        costs = []
-        for count in (most // 10, most):
-            source = scratch / f"{extension}-{count}"
-            source.mkdir()
-            for number in range(count // SPECTRA_A_FILE):
-                cells = draw_culture(number % 6, 100 + number, SPECTRA_A_FILE, AXIS_CM1)
-                write(source / f"{number}.{extension}", cells)
-            costs.append(swarm("raman", "identify", source, *data))
-            growth = f"{costs[-1].cpu_s / costs[0].cpu_s:.1f}"
-            rows[f"Identify {count:,} raw spectra {stored}"] = (costs[-1], growth)
-            shutil.rmtree(source)
-    print("\n| Command | Wall s | CPU s | CPU against a tenth as many | Peak MB |")
-    print("|---|---|---|---|---|")
-    for name, (cost, growth) in rows.items():
-        print(f"| {name} | {cost.wall_s:.1f} | {cost.cpu_s:.1f} | {growth} | {cost.peak_mb:.0f} |")
+    for extension, (work, write) in writers.items():
+        source = scratch / extension
+        source.mkdir()
+        for number in range(count // SPECTRA_A_FILE):
+            cells = draw_culture(number % 6, 100 + number, SPECTRA_A_FILE, AXIS_CM1)
+            write(source / f"{number}.{extension}", cells)
+        yield Command(work, swarm("raman", "identify", source, *data))
+        shutil.rmtree(source)
 
 
 @click.command()
-@click.option("--full", is_flag=True, help="Bacteria-ID's size, and 100,000 spectra.")
+@click.option("--full", is_flag=True, help="Bacteria-ID's size.")
 def main(full: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         training(Path(scratch) / "bacteria-id", (2000, 100, 100) if full else (300, 15, 100))
-        identification(Path(scratch), 100_000 if full else 10_000)
 
 
 if __name__ == "__main__":

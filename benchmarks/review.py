@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +20,7 @@ import numpy as np
 import psutil
 from scipy.ndimage import gaussian_filter1d
 
+from benchmarks.timing import Step
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import choose_experiment
 from swarm_assets.measuring.results import PICTURES
@@ -180,6 +181,18 @@ def mending_errors_px(plates: list[StoredPlate], *, snaps: bool) -> list[float]:
             is_right_line = len(mended_px) == len(lines_px) and np.isfinite(error_px)
             errors_px.append(error_px if is_right_line else np.inf)
     return errors_px
+
+
+def steps(scratch: Path, quick: bool) -> Iterator[Step]:
+    if not PLATES.is_dir():
+        print(f"The review page is not timed: {PLATES} is missing.", file=sys.stderr)
+        return
+    folder = DataFolder(scratch)
+    measure(folder, PLATES / "copper")
+    multiply(folder, list_plates(folder, choose_experiment(folder, None)))
+    cpu_ms = time_page(folder, 2 if quick else 8)[1].values()
+    work = f"A review step among {MANY_PLATES:,} real plates, least; most"
+    yield Step(work, (min(cpu_ms) / 1000, max(cpu_ms) / 1000))
 
 
 @click.command()
