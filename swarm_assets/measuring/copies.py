@@ -42,6 +42,10 @@ def copy_reasons(
     return copies
 
 
+def have_other_conditions(found: Entries, files: list[str]) -> bool:
+    return bool(_conflict(files, {file: _said_of(found, file) for file in files}))
+
+
 _Said = dict[tuple[str, int | None, int | None, int | None], str]
 
 

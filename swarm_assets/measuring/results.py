@@ -1,7 +1,7 @@
 """One plate's measurements, in pixels, and its pictures, as they are cached."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -91,9 +91,9 @@ def _colony_result(colony: Colony, features: Features) -> ColonyResult:
     return ColonyResult(
         colony.number,
         numbers,
-        [asdict(ring) for ring in features.rings],
-        [asdict(sector) for sector in features.sectors],
-        asdict(GrowthPoint.of(0.0, colony.centre, features, colony.touches_neighbour)),
+        [vars(ring) for ring in features.rings],
+        [vars(s) | {"rings": [*map(vars, s.rings)]} for s in features.sectors],
+        vars(GrowthPoint.of(0.0, colony.centre, features, colony.touches_neighbour)),
         list(features.traces_px),
         np.array([*features.traces_px.values()], np.float32).reshape(-1, 360),
         np.array([*vars(features.profile).values()], np.float32),

@@ -19,6 +19,7 @@ from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.plate import VIEW_SIZE, Dish, Inoculum, Plate, geometry_of
 from swarm_assets.plates.read import UnreadableError, open_picture, read_scan
 from swarm_assets.plates.scale import Tag
+from swarm_assets.plates.signature import signature_of
 from swarm_assets.plates.tracking import by_position, shows_same_dish
 from swarm_assets.store.cache import Cache, key_of
 from swarm_assets.store.listing import lost_source
@@ -48,13 +49,17 @@ def read_shape(kind: Callable[..., Shape], document: dict[str, Any]) -> Shape:
 
 @dataclass(frozen=True)
 class Located:
-    """The dishes of each frame of a file, in reading order, or the `fault` that rejects it."""
+    """The dishes of each frame of a file, in reading order, or the `fault` that rejects it.
+
+    `signature` is that of a single picture's dishes, by which its copies are found.
+    """
 
     frames: list[list[Found]] = field(default_factory=list)
     tag: Tag | None = None
     fault: str | None = None
     interval_hours: float | None = None
     shows_same_dishes: bool = True
+    signature: list[int] | None = None
 
 
 class Search(NamedTuple):
@@ -79,7 +84,7 @@ def read_located(cache: Cache, key: str) -> Located | None:
 def locate(cache: Cache, model: PlateModel, search: Search) -> Failure | None:
     """Cache a file's dishes and their views."""
     finder, (scan, added) = model.loaded(), search
-    frames, keys = [], []
+    frames, keys, signature = [], [], None
     try:
         with _reading(scan), open_picture(scan.path) as picture:
             for frame, pyramid in picture.pyramids():
@@ -88,7 +93,8 @@ def locate(cache: Cache, model: PlateModel, search: Search) -> Failure | None:
                 del pyramid
                 frames.append([Found(plate.dish, plate.inoculum) for plate in plates])
                 keys += [_write_view(cache, model, scan, frame, plate) for plate in plates]
-        located = Located(frames, picture.tag, None, picture.interval_hours)
+                signature = signature_of(plates) if plates and len(frames) == 1 else None
+        located = Located(frames, picture.tag, None, picture.interval_hours, signature=signature)
     except UnreadableError as error:
         located = Located(fault=str(error))
     with _reading(scan):
@@ -159,13 +165,13 @@ def _write_view(cache: Cache, model: PlateModel, scan: Scan, frame: int, plate: 
 
 def _packed(image: ByteArray) -> ByteArray:
     """As small as a PNG, and quicker."""
-    steps = np.diff(image, axis=1, prepend=np.uint8(0))
+    steps = imagecodecs.delta_encode(np.ascontiguousarray(image), axis=1)
     return np.frombuffer(imagecodecs.zstd_encode(steps.tobytes(), level=1), np.uint8)
 
 
 def _unpacked(packed: ByteArray, *channels: int) -> ByteArray:
     steps = np.frombuffer(imagecodecs.zstd_decode(packed.tobytes()), np.uint8)
-    return steps.reshape(VIEW_SIZE, VIEW_SIZE, *channels).cumsum(axis=1, dtype=np.uint8)
+    return imagecodecs.delta_decode(steps.reshape(VIEW_SIZE, VIEW_SIZE, *channels), axis=1)
 
 
 @contextmanager

@@ -16,9 +16,10 @@ from swarm_assets.measuring.stages.features import measure_plates
 from swarm_assets.measuring.stages.masks import segment_plates
 from swarm_assets.measuring.stages.scans import list_inputs
 from swarm_assets.plates.correction import Correction
+from swarm_assets.plates.simulate import Growth, draw_bed
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.workers import Pool
-from swarm_assets_tests.scanned import drawn, query
+from swarm_assets_tests.scanned import LOOK, drawn, query
 
 BED = Image.fromarray(np.hstack([drawn(0).image, drawn(3).image]))
 ROWS = "SELECT position, excluded, corrected, flags FROM plates ORDER BY position"
@@ -103,6 +104,22 @@ def test_where_the_dish_cannot_be_told_all_are_excluded(lab):
     BED.rotate(180).save(lab.scans / "lab" / "bed.png")
     reason = "mould (one of these dishes, in an earlier version of this file)"
     assert [row[1] for row in measure(lab)] == [reason, reason]
+
+
+def test_a_copy_under_any_name_is_flagged_but_no_frame_or_replicate_is(folder):
+    (source := folder.scans / "lab").mkdir()
+    growth = Growth(waviness=0.03)
+    for name, seed, frame in (("f1", 1, 0), ("f2", 1, 1), ("wt", 2, 0), ("replicate", 3, 0)):
+        picture = Image.fromarray(draw_bed([growth], LOOK, columns=1, seed=seed, frame=frame).image)
+        picture.save(source / f"{name}.png", compress_level=1)
+    picture.rotate(90).save(source / "talk.jpg", quality=80)
+    settle_experiment(folder, source, model="classical")
+    flagged = "SELECT file, flags FROM plates WHERE status <> 'ok' ORDER BY 1"
+    assert len(measure(folder)) == 5
+    assert query(folder, flagged) == [("talk.jpg", "may be a copy of replicate.png")]
+    (source / "samples.csv").write_text("file,strain\nreplicate,a\ntalk,b\n")
+    measure(folder)
+    assert [file for file, _ in query(folder, flagged)] == ["replicate.png", "talk.jpg"]
 
 
 def test_a_copy_in_another_format_is_not_another_plate(corrected, lab):

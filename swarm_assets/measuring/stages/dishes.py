@@ -42,9 +42,10 @@ def find_dishes(inputs: Inputs, pool: Pool) -> Batch:
     marked = (scan.sha256 for scan in inputs.listing.scans if inputs.corrections.of(scan.sha256))
     marks = {sha256: corrections.marks(sha256) for sha256 in marked}
     batch = replace(_locate_files(inputs, pool, found, marks), computed=computed)
-    copies = {file: Located(fault=reason) for file, reason in look_alikes(inputs, read).items()}
+    alike = look_alikes(inputs, read, pool)
+    copies = {file: Located(fault=reason) for file, reason in alike.copies.items()}
     batch = replace(batch, located=batch.located | copies)
-    tracks = list(numbered_tracks(inputs, batch.located))
+    tracks = list(numbered_tracks(inputs, batch.located, alike.flags))
     cache = inputs.caches.dishes
     new = [t for t in tracks if len(t) > 1 and not cache.has("tracks", _settled_key(t))]
     batch = batch.failing(pool.map(_settle, new, "Following dishes"))

@@ -10,8 +10,10 @@ from swarm_assets.plates.numbering import Bed, number_beds
 from swarm_assets.plates.tracking import by_position, whole_bed
 
 
-def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Track]:
-    """Each dish through its series, under its place in the layout."""
+def numbered_tracks(
+    inputs: Inputs, located: dict[str, Located], doubts: dict[str, str]
+) -> Iterator[Track]:
+    """Each dish through its series, under its place in the layout. `doubts` flag whole files."""
     scans, expected = {scan.file: scan for scan in inputs.listing.scans}, inputs.expected
     groups, beds = [], []
     for name, moments in arrange(inputs.experiment, inputs.timeline, located):
@@ -28,6 +30,7 @@ def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Tra
         flags = (placing.flag,) if placing.flag else ()
         # Accepting an outline does not say that the dish has the right row of the sheet.
         lasting = bool(bed.named) and not placing.sure
+        of_files = tuple(doubts[file] for file in files if file in doubts)
         for position, track in by_position(frames, positions).items():
             named = tuple(sorted(expected.colonies(files, position)))
             yield [
@@ -45,7 +48,7 @@ def numbered_tracks(inputs: Inputs, located: dict[str, Located]) -> Iterator[Tra
                     moments[index].step,
                     expected_colonies=inputs.experiment.colonies,
                     named_colonies=named,
-                    flags=() if lasting else flags,
+                    flags=of_files if lasting else flags + of_files,
                     lasting_flags=flags if lasting else (),
                 )
                 for index, found in track.items()
