@@ -11,6 +11,7 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.alignment import Pose, rotation
+from swarm_assets.plates.morphology import disc, widened
 from swarm_assets.plates.plate import VIEW_MARGIN, VIEW_SIZE, Dish, Inoculum, Plate
 
 SIZE = VIEW_SIZE // 2
@@ -40,14 +41,6 @@ def _wall(dish: Dish) -> BoolArray:
     wall = np.zeros((SIZE, SIZE), np.uint8)
     cv2.polylines(wall, [np.rint(dish.to_view(dish.outline_px()) / 2).astype(np.int32)], True, 1, 7)
     return wall > 0
-
-
-def disc(radius: int) -> Array:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
-
-
-def widened(mask: BoolArray, radius: int) -> BoolArray:
-    return cv2.dilate(mask.astype(np.uint8), disc(radius)) > 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,8 +11,8 @@ import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
 from swarm_assets.errors import UserError
-from swarm_assets.plates.change import widened
 from swarm_assets.plates.correction import replace_colony, reshaped
+from swarm_assets.plates.morphology import widened
 from swarm_assets.plates.numbering import numbered
 from swarm_assets.plates.plate import VIEW_SIZE, Inoculum, Plate
 from swarm_assets.plates.regions import patch_at

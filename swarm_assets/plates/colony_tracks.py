@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, FloatArray
-from swarm_assets.plates.change import widened
 from swarm_assets.plates.doubt import SPECK_PIXELS
+from swarm_assets.plates.morphology import widened
 from swarm_assets.plates.numbering import colony_order
 from swarm_assets.plates.plate import POLAR_ANGLES, VIEW_SIZE, Inoculum, Plate
 from swarm_assets.plates.scan_shapes import lines_to_trace, trace_to_lines

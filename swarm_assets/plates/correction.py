@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
-from swarm_assets.plates.change import widened
 from swarm_assets.plates.flatten import cut_plate
+from swarm_assets.plates.morphology import widened
 from swarm_assets.plates.outline import reach_px, rim_px
 from swarm_assets.plates.plate import POLAR_ANGLES, Dish, Inoculum, Plate
 from swarm_assets.plates.scan_shapes import (

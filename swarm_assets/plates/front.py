@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray
-from swarm_assets.plates.change import SIZE, Change, disc, widened
+from swarm_assets.plates.change import SIZE, Change
+from swarm_assets.plates.morphology import disc, widened
 from swarm_assets.plates.paths import best_closed_path
 from swarm_assets.plates.resample import directions, rays
 

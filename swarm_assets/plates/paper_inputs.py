@@ -37,9 +37,8 @@ def equalised(plate: Plate, size: int = PAPER_SIZE) -> ByteArray:
 def rimless(plate: Plate, size: int = PAPER_SIZE) -> ByteArray:
     """The polar image with the agar mirrored over the rim, so that filters find no edge there."""
     polar = plate.unroll(plate.grey, (size, size))
-    last = round(size * (1 - _RIM_SHADOW_SHARE)) - polar_mask(plate, plate.agar, size)[::-1].argmax(
-        axis=0
-    )
+    rows_past_rim = polar_mask(plate, plate.agar, size)[::-1].argmax(axis=0)
+    last = round(size * (1 - _RIM_SHADOW_SHARE)) - rows_past_rim
     rows = np.abs(last - np.abs(last - np.arange(size)[:, None]))
     return np.take_along_axis(polar, rows, axis=0)
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray
-from swarm_assets.plates.change import disc, widened
+from swarm_assets.plates.morphology import disc, widened
 from swarm_assets.plates.outline import outlines
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.territories import piece_at

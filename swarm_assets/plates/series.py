@@ -15,12 +15,13 @@ import numpy as np
 from swarm_assets.arrays import BoolArray, ByteArray, FloatArray
 from swarm_assets.plates import outline
 from swarm_assets.plates.alignment import Pose
-from swarm_assets.plates.change import Reference, disc, shrink, spot_centre
+from swarm_assets.plates.change import Reference, shrink, spot_centre
 from swarm_assets.plates.colony_tracks import Sites, as_one_colony
 from swarm_assets.plates.doubt import ONE_FRAME_DOUBTS
 from swarm_assets.plates.flatten import find_plates
 from swarm_assets.plates.frames import Frames
 from swarm_assets.plates.front import Front
+from swarm_assets.plates.morphology import disc
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Inoculum, Plate
 from swarm_assets.plates.segmentation import Colony, Segmentation, Segmenter
 from swarm_assets.plates.tracking import by_position, settle

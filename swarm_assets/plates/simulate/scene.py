@@ -22,6 +22,8 @@ LAYOUTS = {
     "wells": 8.0,
     "none": 14.0,
 }
+_WELL_GRIDS = [(2, 3), (3, 4), (4, 6)]
+_BED_GRIDS = [(1, 2), (1, 3), (2, 2), (2, 2), (2, 3), (2, 3), (3, 3), (3, 4)]
 
 
 @dataclass(frozen=True)
@@ -147,33 +149,8 @@ def _lay_out(
         aspect = chance.between(0.62, 0.98) if layout == "loose" and chance(0.4) else 1
         turn_rad = chance.between(0, np.pi) * (aspect < 1)
     if layout in ("bed", "wells"):
-        grids = (
-            [(2, 3), (3, 4), (4, 6)]
-            if layout == "wells"
-            else [(1, 2), (1, 3), (2, 2), (2, 2), (2, 3), (2, 3), (3, 3), (3, 4)]
-        )
-        rows, columns = grids[chance.count(0, len(grids) - 1)][:: chance.sign()]
-        step_px = (
-            size_px
-            / max(rows, columns)
-            * chance.between(0.62 if layout == "wells" else 0.8, 0.9 if layout == "wells" else 1.06)
-        )
-        radius_px = step_px / 2 * chance.between(0.8, 0.96 if layout == "wells" else 0.99)
-        if kind == "square" and layout == "bed":
-            turn_rad, radius_px = chance.about(0, 0.02), 0.96 * radius_px
-        slack_px = (step_px / 2 - radius_px) * (layout == "bed")
-        tilt = cmath.rect(1, chance.about(0, 0.025))
-        places = [
-            middle + tilt * step_px * complex(column - (columns - 1) / 2, row - (rows - 1) / 2)
-            for row in range(rows)
-            for column in range(columns)
-            if layout == "wells" or rows * columns < 4 or chance(0.93)
-        ]
-        kind = "well" if layout == "wells" else kind
-        return [
-            TrueVessel(kind, p + chance.point(slack_px), radius_px, aspect, turn_rad)
-            for p in places
-        ], []
+        like = TrueVessel(kind, middle, 0, aspect, turn_rad)
+        return _grid(chance, layout == "wells", size_px, like), []
     low, high, stray = {
         "close": (0.86, 1.0, 0.04),
         "loose": (0.35, 0.85, 0),
@@ -186,9 +163,32 @@ def _lay_out(
         radius_px * chance.between(2.1, 2.3), chance.count(0, 3) * np.pi / 2 + chance.about(0, 0.3)
     )
     has_lid = layout == "loose" and kind == "round" and aspect == 1 and chance(0.6)
-    return [vessel], [
-        replace(vessel, centre_px=centre + beside, radius_px=1.04 * radius_px)
-    ] * has_lid
+    lid = replace(vessel, centre_px=centre + beside, radius_px=1.04 * radius_px)
+    return [vessel], [lid] * has_lid
+
+
+def _grid(chance: Chance, is_wells: bool, size_px: int, like: TrueVessel) -> list[TrueVessel]:
+    """A well plate, or a bed with a place or two empty, about the centre of `like`."""
+    grids = _WELL_GRIDS if is_wells else _BED_GRIDS
+    rows, columns = grids[chance.count(0, len(grids) - 1)][:: chance.sign()]
+    filled = chance.between(0.62, 0.9) if is_wells else chance.between(0.8, 1.06)
+    step_px = size_px / max(rows, columns) * filled
+    radius_px = step_px / 2 * chance.between(0.8, 0.96 if is_wells else 0.99)
+    if is_wells:
+        like = replace(like, kind="well")
+    elif like.kind == "square":
+        like, radius_px = replace(like, turn_rad=chance.about(0, 0.02)), 0.96 * radius_px
+    slack_px = 0 if is_wells else step_px / 2 - radius_px
+    tilt = cmath.rect(1, chance.about(0, 0.025))
+    places = [
+        like.centre_px + tilt * step_px * complex(column - (columns - 1) / 2, row - (rows - 1) / 2)
+        for row in range(rows)
+        for column in range(columns)
+        if is_wells or rows * columns < 4 or chance(0.93)
+    ]
+    return [
+        replace(like, centre_px=p + chance.point(slack_px), radius_px=radius_px) for p in places
+    ]
 
 
 def _paint_frame(chance: Chance, image: FloatArray, wells: list[TrueVessel]) -> None:
@@ -199,9 +199,8 @@ def _paint_frame(chance: Chance, image: FloatArray, wells: list[TrueVessel]) -> 
     for x, y in centres.astype(int).tolist() * (ridges > 0):
         half_px = round(wells[0].radius_px * 1.08)
         cv2.rectangle(ribs, (x - half_px, y - half_px), (x + half_px, y + half_px), (0.2 * ridges,))
-    ribs = blurred(ribs, chance.spread(0.5, 2)) + 0.12 * chance.field(
-        ribs.shape, 4 + wells[0].radius_px / 4
-    ) * chance(0.5)
+    ribs = blurred(ribs, chance.spread(0.5, 2))
+    ribs = ribs + 0.12 * chance.field(ribs.shape, 4 + wells[0].radius_px / 4) * chance(0.5)
     for opacity, thickness in ((chance.between(0.05, 0.6), -1), (0.6, 1), (0.4, 2), (0.5, 1)):
         box = cv2.boxPoints((middle, (sides[0] + margin_px, sides[1] + margin_px), turn_deg))
         marks = np.zeros(image.shape[1:], np.float32)

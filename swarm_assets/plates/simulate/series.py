@@ -26,9 +26,9 @@ class Schedule:
         if hours < self.spot_seen_h:
             return replace(self.growth, edges_cm=(), spot_radius_cm=0.0)
         cycles, phase = divmod(max(hours - self.lag_h, 0) / self.period_h, 1)
-        steps = [*range(1, int(cycles) + 1)] + [cycles + min(phase / self.swarming_share, 1)] * (
-            phase > 1e-9
-        )
+        steps: list[float] = [*range(1, int(cycles) + 1)]
+        if phase > 1e-9:
+            steps.append(cycles + min(phase / self.swarming_share, 1))
         step_cm = self.speed_cm_per_h * self.period_h
         edges_cm = tuple(self.growth.spot_radius_cm + step_cm * step for step in steps)
         return replace(self.growth, edges_cm=edges_cm)

@@ -156,11 +156,9 @@ def tendrils(
             continue
         heading = wish + turn
         start_point, tip.point = tip.point, tip.point + cmath.rect(stride_px, heading)
-        tip.heading, tip.left_px, tip.free_px = (
-            heading,
-            tip.left_px - stride_px,
-            tip.free_px + stride_px,
-        )
+        tip.heading = heading
+        tip.left_px -= stride_px
+        tip.free_px += stride_px
         tip.width_px = max(2, width_px * (swelling if tip.left_px < width_px else 1))
         ends = fixed_point(start_point), fixed_point(tip.point)
         for canvas, value in ((labels, tip.colony), (branches, tip.branch)):
