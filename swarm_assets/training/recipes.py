@@ -41,7 +41,7 @@ def train_colony_patch_cnn(trainer: Trainer, **options: Any) -> Trained:
 
     settings = PatchSettings(**options)
     data = trainer.cycle_dataset("colony", settings.cycle)
-    training, validation, test = (pairs("colony", each) for each in data.by_split.values())
+    training, validation, test = pairs("colony", data)
     with trainer.run("colony_patch_cnn", settings.model_dump(), data) as run:
         with hooks(run, settings.most_epochs) as extras:
             model, _ = train_patch_cnn(training, validation, settings, **extras)
@@ -59,7 +59,7 @@ def train_ring_unet(trainer: Trainer, **options: Any) -> Trained:
     settings = RingSettings(**options)
     ring_training.starting_unet(settings)
     data = trainer.cycle_dataset("boundaries", settings.cycle)
-    training, validation, test = (pairs("boundaries", each) for each in data.by_split.values())
+    training, validation, test = pairs("boundaries", data)
     with trainer.run("ring_unet", settings.model_dump(), data) as run:
         with hooks(run, settings.most_epochs) as extras:
             model, _ = ring_training.train_ring_unet(training, validation, settings, **extras)

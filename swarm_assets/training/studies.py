@@ -109,7 +109,7 @@ def _once(study: Run, variant: object, work: Callable[[], Any]) -> Any:
 
 
 def _fusion_rows(trainer: Trainer, settings: PatchSettings, data: Dataset) -> list[Row]:
-    training, validation, test = (pairs("colony", each) for each in data.by_split.values())
+    training, validation, test = pairs("colony", data)
     with trainer.run("study_variants", settings.model_dump(), data) as run:
         with hooks(run, settings.most_epochs) as extras:
             model, _ = train_patch_cnn(training, validation, settings, **extras)
@@ -121,7 +121,7 @@ def _fusion_rows(trainer: Trainer, settings: PatchSettings, data: Dataset) -> li
 
 
 def _ring_row(trainer: Trainer, settings: RingSettings, data: Dataset) -> Row:
-    training, validation, test = (pairs("boundaries", each) for each in data.by_split.values())
+    training, validation, test = pairs("boundaries", data)
     with trainer.run("study_variants", settings.model_dump(), data) as run:
         with hooks(run, settings.most_epochs) as extras:
             model, history = train_ring_unet(training, validation, settings, **extras)

@@ -19,7 +19,6 @@ from swarm_assets.store.registry import Registry, Run
 from swarm_assets.store.workers import Pool
 from swarm_assets.training.examples import (
     Dataset,
-    Example,
     Part,
     corrected_parts,
     has_one_colony,
@@ -98,8 +97,9 @@ class Trainer:
         return data
 
 
-def pairs(part: Part, examples: Sequence[Example]) -> Pairs:
-    return [partial(load_pair, part, example.stored) for example in examples]
+def pairs(part: Part, data: Dataset) -> list[Pairs]:
+    """Those for training, validation and testing."""
+    return [[partial(load_pair, part, e.stored) for e in each] for each in data.by_split.values()]
 
 
 @contextmanager
