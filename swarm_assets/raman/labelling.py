@@ -17,7 +17,7 @@ _LIKELY_LABELS = ("target", "y", "category", "condition", "type", "treatment", "
 _SAMPLES = ("sample", "sample_id", "sample_name")
 _NUMBERED = "s?_?(?:id|no|nr|number|name|code)?"
 _PERSON = "patient|subject|donor|participant|individual|animal|mouse|mice|rat"
-_CULTURE = "culture|bio(?:logical)?_?rep(?:licate|eat)?"
+_CULTURE = "culture|bio(?:l|logical)?_?rep(?:licate|eat)?"
 _SESSION = r"(?:\w+_)?(?:day|date)|batch|session|experiment"
 _SUBFOLDER = "/subfolder"
 # What may be left out together, from the most independent to the least.
@@ -25,6 +25,8 @@ _GROUPS = ("group", _PERSON, _CULTURE, "isolate|strain", _SUBFOLDER, _SESSION)
 _REPLICATE = "rep(?:licate|eat)?"
 
 _DATE = r"(?<!\d)20\d\d[-_.]?(?:0[1-9]|1[0-2])[-_.]?[0-3]\d(?!\d)"
+# After a date in any spelling, or as the fraction of a spreadsheet's count of days.
+_CLOCK = r"^(.*\d),?[ T_]\d\d?:\d\d.*$|^([45]\d{4})[.,]\d+$"
 _DAY = rf"(?:mon|tues|wednes|thurs|fri|satur|sun)day|{_DATE}"
 _NAMED = re.compile(
     rf"(?i)(?<![a-z])({_PERSON}|{_CULTURE}|day|batch)[ _-]?(\d+|(?<=[ _-])[a-z]\d*(?![a-z]))"
@@ -55,6 +57,8 @@ def label_spectra(files: pl.Series, stated: pl.DataFrame, dataset: Dataset) -> L
     """`stated` has the text columns that the sheet and the files give, a row for each spectrum."""
     meant = map(_without_gap_marks, stated.fill_null(""))
     columns = {c.name: _unified(c) for c in meant if (c != "").any()}
+    # With its time of day, a date would make each spectrum a group of its own.
+    columns |= {n: columns[n].str.replace(_CLOCK, "$1$2") for n in _like(_SESSION, columns)}
     nothing = pl.repeat("", len(files), eager=True)
     label = _asked(dataset.label, columns, "label") or _first(_LABELS, columns)
     by_path = _from_paths(files, has_labels=label is not None)

@@ -74,3 +74,12 @@ def test_marks_for_an_empty_cell_make_no_class_and_pool_no_samples():
     rows = labelled(label=["LB", "NA", "#N/A", "-"] * 2, sample=["NA", "n/a", "-", "s1"] * 2).rows
     assert rows["label"].to_list() == ["LB", "NA", "", ""] * 2
     assert rows["sample"].to_list() == ["", "", "", "s1"] * 2
+
+
+@pytest.mark.parametrize(
+    "moment", ["2024-10-1{} 09:3{}:00", "2024-10-1{}T09:3{}Z", "10/1{}/24 9:3{} AM", "4557{}.3{}"]
+)
+def test_a_day_is_one_group_whatever_the_time(moment):
+    dates = [moment.format(day, minute) for minute, day in enumerate(REPLICATES)]
+    groups = labelled(label=LABELS, date=dates).rows["group"].to_list()
+    assert groups == groups[:2] * 4 and groups[0] != groups[1]

@@ -59,9 +59,10 @@ def step(
 def source_files(folder: DataFolder, dataset: Dataset) -> dg.MaterializeResult:
     """The version does not depend on the model, which a later step writes into the settings."""
     inventory = take_inventory(folder, dataset.changed(model=None))
-    metadata = {"folder": dg.MetadataValue.path(dataset.source), "files": len(inventory.members)}
-    version = dg.DataVersion(inventory.fingerprint)
-    return dg.MaterializeResult(metadata=metadata, data_version=version)
+    return dg.MaterializeResult(
+        metadata={"folder": dg.MetadataValue.path(dataset.source), "files": len(inventory.members)},
+        data_version=dg.DataVersion(inventory.fingerprint),
+    )
 
 
 def listed(notes: list[str]) -> dg.MetadataValue:
