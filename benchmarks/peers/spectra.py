@@ -23,6 +23,7 @@ from swarm_assets.models.raman.blend import inner_folds
 from swarm_assets.models.raman.validation import plan_validations
 from swarm_assets.spectra.preprocess import Prepared
 
+TITLES = ("Six species", "Two media", "Saliva", "Mouse tissue", "Algae")
 CLASSIFIERS = {
     "shrinkage LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
     "PCA-LDA": make_pipeline(PCA(20, random_state=0), LinearDiscriminantAnalysis()),
@@ -85,20 +86,18 @@ def _peer(name: str) -> dict[str, Any]:
 
 def table() -> Iterator[str]:
     yield (
-        "| Set | `blend` | Peer, chosen in inner folds | Peer, best in hindsight"
-        " | P1 on stacked rows, best | CPU s, ours | CPU s, peer |\n|---|--:|--:|---|--:|--:|--:|"
+        "| Set | `blend` | Peer, chosen | Peer, hindsight | Stacked | CPU s: ours; peer |"
+        "\n|---|--:|--:|--:|--:|--:|"
     )
-    for name in SETS:
+    for name, title in zip(SETS, TITLES, strict=True):
         with threadpool_limits(1):
             peer = remembered(f"raman_{Path(name).name}", partial(_peer, name))
             start = time.process_time()
             ours = train(read(name)).scores[0]["accuracy_with_refused"]
             cpu_s = time.process_time() - start
-        best = max(peer["pairs"], key=peer["pairs"].get)
-        yield (
-            f"| {name} | {ours:.1%} | {peer['chosen']:.1%} | {peer['pairs'][best]:.1%}, {best}"
-            f" | {max(peer['stacked'].values()):.1%} | {cpu_s:.1f} | {peer['cpu_s']:.1f} |"
-        )
+        shares = ours, peer["chosen"], max(peer["pairs"].values()), max(peer["stacked"].values())
+        cells = " | ".join(f"{share:.1%}" for share in shares)
+        yield f"| {title} | {cells} | {cpu_s:.0f}; {peer['cpu_s']:.0f} |"
 
 
 if __name__ == "__main__":
