@@ -1,24 +1,14 @@
 """`swarm measure` and `swarm forget`."""
 
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from swarm_assets.cli.options import cluster_option, data_option, workers_option
 from swarm_assets.store.folder import DataFolder
-
-if TYPE_CHECKING:
-    from swarm_assets.store.workers import Pool
-
-_WORKERS_NEED = [
-    f"swarm_assets.{module}"
-    for module in (
-        "measuring.stages.features",
-        "plates.read.still",
-        "models.growth_net.predict",
-    )
-]
 
 
 @click.command()
@@ -72,43 +62,42 @@ def measure_folder(
     from concurrent.futures import ThreadPoolExecutor
 
     from swarm_assets.cli.summary import print_summary
+    from swarm_assets.measuring.experiments import Experiment
+    from swarm_assets.measuring.options import settle_experiment
+    from swarm_assets.measuring.segmenters import find_plate_model
+    from swarm_assets.measuring.stages import warm_up
     from swarm_assets.store.workers import head_start
 
-    # Workers start up and load the model on another core, while Dagster is imported on this one.
-    with head_start(0 if cluster else workers, _WORKERS_NEED) as early:
-        from swarm_assets.measuring.experiments import Experiment
-        from swarm_assets.measuring.options import settle_experiment
+    if not source.exists() and str(source) in Experiment.ids(folder):
+        source = Experiment.load(folder, str(source)).source
+    known = Experiment.ids(folder) if not Experiment.of(folder, source) else []
+    experiment = settle_experiment(folder, source, **options)
+    if experiment.id in known:
+        click.echo(f"These are the scans of {experiment.id}, which now reads them from here.")
 
-        if not source.exists() and str(source) in Experiment.ids(folder):
-            source = Experiment.load(folder, str(source)).source
-        known = Experiment.ids(folder) if not Experiment.of(folder, source) else []
-        experiment = settle_experiment(folder, source, **options)
-        experiment_id = experiment.id
-        if experiment_id in known:
-            click.echo(f"These are the scans of {experiment_id}, which now reads them from here.")
-        # Hashing and copying the model holds up no import. A fault in it is the job's to report.
+    def start_workers() -> None:
+        """One or two, on another core. Any fault is the job's to report."""
+        model = find_plate_model(folder.mlflow, experiment.model)
+        for _ in islice(source.rglob("*.*"), 2):
+            early.warm_up(partial(warm_up, model))
+
+    with head_start(0 if cluster else workers) as early:
         with ThreadPoolExecutor(1) as meanwhile:
-            meanwhile.submit(_load_model, early, folder, experiment.model)
+            meanwhile.submit(start_workers)
             from swarm_assets.defs.resources import Workers
             from swarm_assets.defs.running import metadata_of, run_job
 
         pool = Workers(count=workers, cluster=cluster)
-        result = run_job(folder, "measure", partition=experiment_id, workers=pool)
+        result = run_job(folder, "measure", partition=experiment.id, workers=pool)
     print_summary(
         folder,
-        experiment_id,
+        experiment.id,
         computed=metadata_of(result, "plate_features")["computed"],
         notes=[
             metadata_of(result, "samples")["unmatched"],
             metadata_of(result, "feature_tables")["notes"],
         ],
     )
-
-
-def _load_model(workers: "Pool", folder: DataFolder, name: str | None) -> None:
-    from swarm_assets.measuring.segmenters import find_plate_model
-
-    workers.warm_up(find_plate_model(folder.mlflow, name).warm_up)
 
 
 @click.command()

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from swarm_assets.errors import UserError
 from swarm_assets.models.plate_models import (
     BUNDLED,
@@ -51,10 +49,6 @@ class PlateModel:
             return load_networks(self.networks)
         except Exception as error:
             raise UserError(f"The model {self.name} cannot be loaded: {error}") from error
-
-    def warm_up(self) -> None:
-        """Look at an empty picture, which opens the networks."""
-        self.loaded().find_plates(np.zeros((64, 64, 3), np.uint8))
 
     def segmenter(self) -> Segmenter:
         return self.loaded().segment

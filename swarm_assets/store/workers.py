@@ -1,6 +1,5 @@
 """Sharing out work among processes, here or on a cluster. A crash costs only its own item."""
 
-import importlib
 import multiprocessing
 import os
 import signal
@@ -103,8 +102,8 @@ class Pool:
         return work(item)
 
     def warm_up(self, work: Callable[[], object]) -> None:
-        """Have up to two local workers do `work` now. Nothing waits for it, or for its error."""
-        for _ in range(0 if self._cluster else min(self.count, 2)):
+        """Have a local worker do `work` now. Nothing waits for it, or for its error."""
+        if self.count and not self._cluster:
             with suppress(BrokenProcessPool):
                 self._started().submit(work)
 
@@ -152,9 +151,10 @@ class Pool:
         return self._executor
 
     def _spawn(self) -> Executor:
-        if early := _head_starts.pop(self.count, None):
+        if (early := _head_starts.get(self.count, self)) is not self:
+            executor = _head_starts.pop(self.count)._started()
             self._cleanup.enter_context(early._cleanup.pop_all())
-            return early._started()
+            return executor
         context = multiprocessing.get_context("spawn")
         lifeline, held = context.Pipe(duplex=False)
         executor = ProcessPoolExecutor(self.count, context, _prepare_worker, (lifeline,))
@@ -181,20 +181,14 @@ _head_starts: dict[int, Pool] = {}
 
 
 @contextmanager
-def head_start(count: int | None, modules: Sequence[str]) -> Iterator[Pool]:
-    """Workers that import `modules` now. The block's first `Pool` of this size takes them over."""
+def head_start(count: int | None) -> Iterator[Pool]:
+    """Workers to warm up. The block's first other `Pool` of this size takes them over."""
     with Pool(count) as early:
-        early.warm_up(partial(_import_all, modules))
         _head_starts[early.count] = early
         try:
             yield early
         finally:
             _head_starts.pop(early.count, None)
-
-
-def _import_all(modules: Sequence[str]) -> None:
-    for module in modules:
-        importlib.import_module(module)
 
 
 def _cores() -> int:

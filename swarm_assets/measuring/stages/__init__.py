@@ -3,9 +3,14 @@
 list_inputs → find_dishes → segment_plates → measure_plates → publish
 """
 
+import importlib
+
+import numpy as np
+
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import Experiment
 from swarm_assets.measuring.scans import Listing, Scan
+from swarm_assets.measuring.segmenters import PlateModel
 from swarm_assets.measuring.stages.dishes import find_dishes
 from swarm_assets.measuring.stages.features import with_colonies_checked
 from swarm_assets.measuring.stages.masks import segment_plates
@@ -15,6 +20,12 @@ from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets.store.listing import Stamp
 from swarm_assets.store.workers import Pool
+
+
+def warm_up(model: PlateModel) -> None:
+    """Do what only a process's first scan has to: import its reader, and open the networks."""
+    importlib.import_module("swarm_assets.plates.read.still")
+    model.loaded().find_plates(np.zeros((64, 64, 3), np.uint8))
 
 
 def list_plates(
