@@ -63,6 +63,7 @@ def publish(batch: Batch) -> Published:
                 frames = rows.plate_rows(batch, some)
                 for table in tables.BY_PLATE:
                     database.insert(table, frames.pop(table.name))
+                database.free_memory()
                 for _ in some:
                     advance()
             for table in tables.BY_EXPERIMENT:

@@ -9,7 +9,7 @@ import stat
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -167,6 +167,12 @@ class Publication:
 
     def select(self, table: str, columns: str = "*", **equal: Any) -> list[dict[str, Any]]:
         return _select(self.session, table, columns, equal)
+
+    def free_memory(self) -> None:
+        """DuckDB keeps the blocks that it has written, up to its limit, until that is lowered."""
+        with suppress(duckdb.OutOfMemoryException):
+            self.session.execute("SET memory_limit = '24MB'")
+        self.session.execute(f"SET memory_limit = '{_WRITER_SETTINGS['memory_limit']}'")
 
     def drop(self, table: Table) -> None:
         self.session.execute(f"DROP TABLE {identifier(table.name)}")
