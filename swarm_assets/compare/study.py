@@ -15,7 +15,7 @@ from swarm_assets.sheets.cells import natural_order, unify_spellings
 from swarm_assets.sheets.conditions import Condition, Value
 from swarm_assets.sheets.headings import TIME_UNITS, column_name, holds_dates
 from swarm_assets.sheets.units import conversion
-from swarm_assets.store.database import Table, connect, has_table
+from swarm_assets.store.database import Table, connect, has_table, snapshot
 from swarm_assets.store.folder import DataFolder
 
 EXPERIMENT = Condition("experiment", "experiment")
@@ -115,12 +115,13 @@ def read_table(
 
 
 def load_study(folder: DataFolder, experiments: Sequence[str]) -> Study:
-    studies = [
-        assemble_study(
-            name, partial(read_table, folder, experiment=name), load_samples(folder, name)
-        )
-        for name in experiments
-    ]
+    with snapshot(folder):
+        studies = [
+            assemble_study(
+                name, partial(read_table, folder, experiment=name), load_samples(folder, name)
+            )
+            for name in experiments
+        ]
     return studies[0] if len(studies) == 1 else _joined(studies)
 
 

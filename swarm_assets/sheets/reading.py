@@ -74,7 +74,8 @@ def find_sheet(folder: Path) -> Path | None:
 
 def unread_sheets(folder: Path, files: Iterable[str]) -> list[str]:
     """With no sheet in the folder, what looks like one there or beside these files."""
-    places = set() if find_sheet(folder) else {Path(), *(Path(file).parent for file in files)}
+    folders = {"", *(file.rpartition("/")[0] for file in files)}
+    places = () if find_sheet(folder) else map(Path, folders)
     return sorted(
         (place / path.name).as_posix()
         for place in places

@@ -9,7 +9,8 @@ import stat
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -33,6 +34,7 @@ _WRITER_SETTINGS |= {"memory_limit": "256MB", "write_buffer_row_group_count": 1,
 _HEADER_OF_1_0 = b"DUCK" + (64).to_bytes(8, "little")
 # Starting DuckDB costs ten times as much as attaching a file. These hold no file open.
 _idle_engines: list[duckdb.DuckDBPyConnection] = []
+_snapshots: ContextVar[dict[Path, duckdb.DuckDBPyConnection]] = ContextVar("snapshots")
 
 Rows: TypeAlias = "Sequence[Mapping[str, Any]] | Mapping[str, Any] | pl.DataFrame"
 
@@ -75,7 +77,25 @@ def literal(text: str) -> str:
 
 @contextmanager
 def connect(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A read-only session on the newest database."""
+    """A read-only session on the newest database, or on that of the `snapshot` around it."""
+    held = _snapshots.get({}).get(folder.database)
+    with nullcontext(held) if held else _attached(folder) as engine, engine.cursor() as session:
+        session.execute("USE swarm")
+        yield session
+
+
+@contextmanager
+def snapshot(folder: DataFolder) -> Iterator[None]:
+    """All that the block reads is of one publication, which is also quicker."""
+    with ExitStack() as stack:
+        if folder.database.exists():
+            held = {folder.database: stack.enter_context(_attached(folder))}
+            stack.callback(_snapshots.reset, _snapshots.set(held))
+        yield
+
+
+@contextmanager
+def _attached(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         engine = _idle_engines.pop()
     except IndexError:
@@ -83,9 +103,7 @@ def connect(folder: DataFolder) -> Iterator[duckdb.DuckDBPyConnection]:
     with ExitStack() as on_error:
         on_error.callback(engine.close)
         _attach(engine, folder)
-        with engine.cursor() as session:
-            session.execute("USE swarm")
-            yield session
+        yield engine
         engine.execute("DETACH swarm")
         on_error.pop_all()
     _idle_engines.append(engine)

@@ -50,6 +50,15 @@ def test_replacing_leaves_other_rows_and_keeps_text_as_text(folder):
     assert values(folder) == [("b'; drop table notes; --", None), ("a", 3)]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows replaces no open file")
+def test_a_snapshot_outlasts_a_publication(folder):
+    put(folder, "a", 1)
+    with database.snapshot(folder):
+        put(folder, "a", 2)
+        assert values(folder) == [("a", 1)]
+    assert values(folder) == [("a", 2)]
+
+
 def test_the_file_is_in_the_format_of_duckdb_1(folder):
     for owner in "ab":
         put(folder, owner, 1)
