@@ -31,9 +31,9 @@ def fit_vessels(
     ]
     if not kept:
         return []
-    owners = (
-        nearest_labels(labels * np.isin(labels, kept)) if kept[1:] else np.full_like(labels, *kept)
-    )
+    owners = np.full_like(labels, kept[0])
+    if len(kept) > 1:
+        owners = nearest_labels(labels * np.isin(labels, kept))
     inner = cv2.erode(seen.astype(np.uint8), np.ones((3, 3)), borderValue=(0,)) > 0
     dishes: list[Dish] = []
     for label in kept:
@@ -41,7 +41,7 @@ def fit_vessels(
             square.to_scan(_edge_points(share, (owners == label), inner), len(vessel))
             for share in (vessel, np.minimum(agar, vessel))
         )
-        hull = cv2.convexHull(np.concatenate(outlines(labels == label)))[:, 0]
+        hull: Array = cv2.convexHull(np.concatenate(outlines(labels == label)))[:, 0]
         hull_px = square.to_scan(hull, len(vessel))
         dish = fit_vessel(wall_px, agar_px, hull_px, square.side_px / len(vessel))
         if dish and not any(holds(other, dish.centre_px) for other in dishes):

@@ -176,6 +176,12 @@ def test_simulated_vessels_are_found(measured, layout, vessel):
     assert found == [[each.kind for each in scene.vessels] for scene in scenes]
 
 
+def test_every_well_of_a_plate_that_is_small_in_its_picture_is_found(measured):
+    scene = draw_scene(3 * 10**6, 600, layout="wells")
+    image = cv2.copyMakeBorder(scene.image, 0, 0, 350, 150, cv2.BORDER_REPLICATE)
+    assert [plate.dish.vessel for plate, _ in measured(image)] == ["well"] * 24
+
+
 def test_tendrils_have_their_area_and_their_tips(measured):
     errors = []
     for seed in range(FRESH, FRESH + 7):

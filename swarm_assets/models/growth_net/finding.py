@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from swarm_assets.arrays import FloatArray
 from swarm_assets.models.growth_net.sight import Sight
 from swarm_assets.plates.circles import find_circles
+from swarm_assets.plates.outline import outlines
 from swarm_assets.plates.plate import VIEW_SIZE, Dish
 from swarm_assets.plates.resample import bin_pixels, to_grey
 from swarm_assets.plates.square import Square
@@ -21,6 +23,9 @@ _SAME_SIZE = 0.1
 _BYSTANDER = 0.35
 # A little less than a 55 mm dish beside one of 90 mm.
 _SMALL_DISH = 0.55
+# Shares of the scene's side and area. A glance begins to miss wells with a radius of 0.04.
+_SMALL_RADIUS, _SPECK = 0.055, 0.001
+_FEWEST_WELLS = 4
 _WELL_COUNTS = (6, 12, 24)
 
 
@@ -44,6 +49,7 @@ def find_vessels(
         ):
             return {sight.vessels[0]: sight}
 
+    scene = _near_enough(scene, look)
     rough = _without_bystanders(scene.rough_vessels, size_px)
     found = []
     for guess in rough:
@@ -99,6 +105,24 @@ def _lone_circle(scene: Sight) -> Dish | None:
     return Dish(x_px, y_px, radius_px, x_px, y_px, radius_px)
 
 
+def _near_enough(scene: Sight, look: Callable[[Square], Sight]) -> Sight:
+    """The scene, or just the part that holds its wells if a glance at all runs them together."""
+    dishes, side_px = scene.rough_vessels, scene.square.side_px
+    if dishes and all(d.is_round and d.outer_radius_px > _SMALL_RADIUS * side_px for d in dishes):
+        return scene
+    vessel = (scene.glance if dishes else scene.close)["vessel"]
+    pieces = [e for e in outlines(vessel > 0.5) if cv2.contourArea(e) > _SPECK * vessel.size]
+    if not pieces:
+        return scene
+    points_px = scene.square.to_scan(np.concatenate(pieces), len(vessel))
+    low_px, high_px = points_px.min(axis=0), points_px.max(axis=0)
+    part = Square((low_px + high_px) / 2, 1.25 * float(max(high_px - low_px)), scene.square.slant)
+    if part.side_px > _FILLS * side_px:
+        return scene
+    nearer = look(part)
+    return nearer if len(nearer.rough_vessels) >= max(len(dishes), _FEWEST_WELLS) else scene
+
+
 def _agree(guess: Dish, closer: Dish) -> bool:
     same_size = abs(closer.outer_radius_px / guess.outer_radius_px - 1) < _SAME_SIZE
     return closer.vessel == guess.vessel and (bool(guess.flags) or (same_size and not closer.flags))
@@ -123,7 +147,7 @@ def _without_bystanders(dishes: list[Dish], size_px: tuple[int, ...]) -> list[Di
 
 
 def _are_wells(scene: Sight, dishes: list[Dish]) -> bool:
-    if len(dishes) < 4:
+    if len(dishes) < _FEWEST_WELLS:
         return False
     coarse = scene.glance["well"]
     places = scene.square.from_scan(np.array([dish.centre_px for dish in dishes]), len(coarse))

@@ -88,7 +88,7 @@ class Sight:
         def mean(name: str) -> FloatArray:
             return (first[name] + second[name]) / 2
 
-        signs = np.zeros((VIEW_SIZE, VIEW_SIZE), np.uint8)
+        signs: Array = np.zeros((VIEW_SIZE, VIEW_SIZE), np.uint8)
         for sign, values, least in (
             (Sign.SEAM, mean("seam"), 70),
             (Sign.CORE, mean("core"), 90),
