@@ -80,18 +80,13 @@ def _promotable(registry: "Registry", name: str) -> tuple[str, str]:
 
 
 def _list(folder: DataFolder, registry: "Registry") -> None:
-    from swarm_assets.measuring.experiments import experiment_ids, load_experiment
-    from swarm_assets.measuring.segmenters import (
-        BUILT_IN,
-        BUILT_IN_DEFAULT,
-        PINNED,
-        TASK,
-    )
+    from swarm_assets.measuring.experiments import Experiment
+    from swarm_assets.measuring.segmenters import BUILT_IN, BUILT_IN_DEFAULT, PINNED, TASK
 
     def labels(name: str | None) -> list[str]:
         return (name or "").partition(PINNED)[0].split("+")
 
-    experiments = [load_experiment(folder, each) for each in experiment_ids(folder)]
+    experiments = Experiment.readable(folder)
 
     def row(label: str, task: str, made: str, scores: dict[str, float]) -> dict[str, str]:
         default = registry.default(task) or BUILT_IN_DEFAULT

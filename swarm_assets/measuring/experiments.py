@@ -71,7 +71,6 @@ SETTINGS = tuple(name for name, field in Experiment.model_fields.items() if fiel
 settings_path = Experiment.path
 experiment_ids = Experiment.ids
 load_experiment = Experiment.load
-experiment_of = Experiment.of
 update_experiment = Experiment.update
 
 
@@ -87,14 +86,14 @@ def choose_experiment(folder: DataFolder, name: str | None) -> Experiment:
         if len(known) > 1:
             raise UserError(f"Name an experiment: {', '.join(known)}.")
         name = known[0]
-    found = None if name in known else experiment_of(folder, Path(name))
+    found = None if name in known else Experiment.of(folder, Path(name))
     return found or load_experiment(folder, name)
 
 
 def register_experiment(folder: DataFolder, source: Path) -> Experiment:
     """The experiment that measures `source`, or did before it was moved, or else a new one."""
     with folder.lock("settings"):
-        if found := experiment_of(folder, source):
+        if found := Experiment.of(folder, source):
             return found
         known = {each.id: each for each in Experiment.readable(folder)}
         if moved := moved_experiment(folder, source, {k: e.source for k, e in known.items()}):

@@ -7,7 +7,7 @@ from typing import Any
 
 from swarm_assets.errors import UserError
 from swarm_assets.store.folder import DataFolder
-from swarm_assets.store.listing import files_below, lost_source, sha256_of
+from swarm_assets.store.listing import Stamp, files_below, lost_source, sha256_of
 
 
 def moved_experiment(folder: DataFolder, source: Path, sources: Mapping[str, Path]) -> str | None:
@@ -51,10 +51,7 @@ def _has_stayed(old: Path, scan: dict[str, Any]) -> bool:
     """The old name may have been given to a folder of new scans."""
     try:
         status = (old / scan["file"]).stat()
-        unchanged = (status.st_size, status.st_mtime_ns) == (
-            scan["size_bytes"],
-            scan["modified_ns"],
-        )
+        unchanged = Stamp(scan["size_bytes"], scan["modified_ns"]).is_of_same_write(status)
         return unchanged or sha256_of(old / scan["file"]) == scan["sha256"]
     except OSError:
         return False

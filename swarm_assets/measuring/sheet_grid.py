@@ -63,9 +63,8 @@ def write_cells(
         raise UserError(f"{experiment.source} is out of reach, so its sheet was left as it is.")
     with folder.lock("sheets"):
         found = _entries(folder, experiment, keys)
-        for heading in {h for cells in changes.values() for h in cells} - {
-            *found.headings.values()
-        }:
+        headings = {heading for cells in changes.values() for heading in cells}
+        for heading in headings.difference(found.headings.values()):
             if column_name(heading) in ("", "file", "position", "frame", "colony"):
                 raise UserError(f"A condition cannot be called “{heading}”. Give it another name.")
         sheet, edits = found.sheet, editing.cell_edits(found, keys, changes)

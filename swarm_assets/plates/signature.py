@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import IntArray
+from swarm_assets.arrays import Array, IntArray
 from swarm_assets.plates.plate import Plate
 from swarm_assets.plates.resample import rays
 
@@ -20,9 +20,9 @@ _MOST_COMPARED = 500
 def signature_of(plates: Sequence[Plate]) -> list[int]:
     """The mean and the slowest swings of grey round five circles, averaged over the dishes."""
 
-    def swings(plate: Plate) -> np.ndarray:
+    def swings(plate: Plate) -> Array:
         small = cv2.resize(plate.grey, (_SIZE, _SIZE), interpolation=cv2.INTER_AREA)
-        smooth = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1.5)
+        smooth: Array = cv2.GaussianBlur(small.astype(np.float32), (0, 0), 1.5)
         circles = rays(smooth, np.full(2, (_SIZE - 1) / 2), _RADII, _ANGLES)
         return np.abs(np.fft.rfft(circles, norm="forward")[:, :_SWINGS]).ravel()
 
@@ -30,7 +30,7 @@ def signature_of(plates: Sequence[Plate]) -> list[int]:
 
 
 def close_pairs(signatures: IntArray, families: IntArray) -> list[tuple[int, int]]:
-    """Each (picture, number) row with the closest of another family, if close; closest first.
+    """Each row of `signatures` with the closest of another family, if close; closest first.
 
     Only neighbours in the order of one number are compared, so the cost is linear.
     """
@@ -46,5 +46,5 @@ def close_pairs(signatures: IntArray, families: IntArray) -> list[tuple[int, int
         for own, other in ((rows, rows + step), (rows + step, rows)):
             closer = gaps < least[own]
             least[own[closer]], partners[own[closer]] = gaps[closer], other[closer]
-    rows = (row for row in np.argsort(least, kind="stable") if partners[row] >= 0)
-    return [(int(order[row]), int(order[partners[row]])) for row in rows]
+    paired = (row for row in np.argsort(least, kind="stable") if partners[row] >= 0)
+    return [(int(order[row]), int(order[partners[row]])) for row in paired]

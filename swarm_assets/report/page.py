@@ -6,6 +6,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import resources
+from operator import methodcaller
 from pathlib import Path
 
 import jinja2
@@ -86,7 +87,7 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
 def warm_up() -> None:
     """Do what only a process's first report has to, most of which is starting Matplotlib."""
     _template()
-    Figure("", "", "", lambda page: page.add_subplot().set_title("."), ()).render("svg")
+    Figure("", "", "", methodcaller("add_subplot"), ()).render("svg")
 
 
 @cache

@@ -10,7 +10,7 @@ from swarm_assets.measuring.experiments import (
     update_experiment,
 )
 from swarm_assets.measuring.forgetting import was_forgotten
-from swarm_assets.measuring.scans import list_scans
+from swarm_assets.measuring.scans import list_scans, picture_files
 from swarm_assets.measuring.sheet_grid import write_cells
 from swarm_assets_tests.scanned import query, save_scan
 
@@ -111,3 +111,9 @@ def test_forgetting_removes_only_what_we_wrote(swarm, measured):
     assert was_forgotten(measured, experiment.source)
     save_scan(experiment.source / "new.png", 0)
     assert not was_forgotten(measured, experiment.source)
+
+
+def test_exported_masks_are_not_scans_even_if_the_data_folder_holds_the_scans(folder):
+    for place in (folder.root, folder.exports / "lab"):
+        save_scan(place / "a.png", 0)
+    assert list(picture_files(folder, folder.root)) == ["a.png"]

@@ -17,16 +17,9 @@ from swarm_assets.defs.watching import (
 )
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.corrections import Corrections, Fingerprints
-from swarm_assets.measuring.experiments import (
-    experiment_ids,
-    load_experiment,
-    register_experiment,
-)
+from swarm_assets.measuring.experiments import Experiment, experiment_ids, register_experiment
 from swarm_assets.measuring.forgetting import was_forgotten
-from swarm_assets.measuring.inputs import (
-    current_fingerprint,
-    last_published,
-)
+from swarm_assets.measuring.inputs import current_fingerprint, last_published
 from swarm_assets.measuring.scans import picture_files
 from swarm_assets.plates.read import SUFFIXES
 from swarm_assets.store.database import select
@@ -88,12 +81,7 @@ def _changed(folder: DataFolder, corrections: Fingerprints, experiment_id: str) 
 def _register_new_folders(folder: DataFolder) -> Iterator[str]:
     """Yields what stands in the way."""
     folder.scans.mkdir(exist_ok=True)
-    taken = set()
-    for experiment_id in experiment_ids(folder):
-        try:
-            taken.add(load_experiment(folder, experiment_id).source.resolve())
-        except UserError:
-            continue
+    taken = {experiment.source.resolve() for experiment in Experiment.readable(folder)}
     for source in sorted(folder.scans.iterdir()):
         if is_hidden(source.name) or source.resolve() in taken:
             continue

@@ -73,7 +73,7 @@ def look_alikes(inputs: Inputs, found: Mapping[str, Located], pool: Pool) -> Loo
         if verdict != _DIFFERENT:
             group = frozenset(pair).union(*(groups.get(file, ()) for file in pair))
             groups |= dict.fromkeys(group, group)
-    flags = {}
+    flags: dict[str, str] = {}
     for group in set(groups.values()):
         best, *others = sorted(sorted(group), key=merit, reverse=True)
         flags |= dict.fromkeys(others, f"may be a copy of {best}")
