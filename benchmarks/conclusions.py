@@ -16,7 +16,7 @@ from swarm_assets.compare.table import update_comparisons
 from swarm_assets.measuring.experiments import Experiment, load_experiment
 from swarm_assets.measuring.samples import update_samples
 from swarm_assets.report.export.tables import write_xlsx
-from swarm_assets.report.page import write_report
+from swarm_assets.report.page import compose_report
 from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.compare.studies import multiply
@@ -24,7 +24,7 @@ from swarm_assets_tests.scanned import OPTIONS, save_scans
 
 STEPS: dict[str, Callable[[DataFolder, Experiment], object]] = {
     "Comparing {} plates": update_comparisons,
-    "Their first report": write_report,
+    "Their first report": lambda folder, lab: compose_report(folder, lab).write(),
     "Their Excel export": lambda folder, lab: write_xlsx(folder, lab.id, folder.root / "lab.xlsx"),
 }
 

@@ -79,7 +79,7 @@ def measure_folder(
         """One or two, on another core. Any fault is the job's to report."""
         model = find_plate_model(folder.mlflow, experiment.model)
         for _ in islice(source.rglob("*.*"), 2):
-            early.warm_up(partial(warm_up, model))
+            early.start(partial(warm_up, model))
 
     with head_start(0 if cluster else workers) as early:
         with ThreadPoolExecutor(1) as meanwhile:

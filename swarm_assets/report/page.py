@@ -8,6 +8,7 @@ from functools import cache
 from importlib import resources
 from operator import methodcaller
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
 
@@ -37,8 +38,20 @@ def report_path(folder: DataFolder, experiment_id: str) -> Path:
     return folder.reports / experiment_id / "report.html"
 
 
-def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
-    """Returns the figures, as SVG."""
+class Report(NamedTuple):
+    """`figures` are SVG, by file name."""
+
+    path: Path
+    page: str
+    figures: dict[str, bytes]
+
+    def write(self) -> None:
+        place_files(self.path.parent / "figures", self.figures)
+        write_atomically(self.path, self.page, durable=False)
+
+
+def compose_report(folder: DataFolder, experiment: Experiment) -> Report:
+    """Nothing is written but caches."""
     study = load_study(folder, [experiment.id])
     made, faults = compare_saved(study, experiment)
     shown = [c for c in made or [describe(study, default_request(study))] if c.grouping.groups]
@@ -50,8 +63,6 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
     stems: dict[Figure, str] = {}
     for figure in svgs:
         stems[figure] = free_name(figure.name.replace(" ", "-"), stems.values())
-    path = report_path(folder, experiment.id)
-    place_files(path.parent / "figures", {f"{stems[f]}.svg": svgs[f].encode() for f in svgs})
 
     samples = load_samples(folder, experiment.id)
     script = resources.files(__package__).joinpath("templates/report.js").read_text("utf-8")
@@ -80,8 +91,8 @@ def write_report(folder: DataFolder, experiment: Experiment) -> list[str]:
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    write_atomically(path, page, durable=False)
-    return list(svgs.values())
+    files = {f"{stems[figure]}.svg": svg.encode() for figure, svg in svgs.items()}
+    return Report(report_path(folder, experiment.id), page, files)
 
 
 def warm_up() -> None:

@@ -94,18 +94,12 @@ class Pool:
                 advance()
                 yield outcome
 
-    def call(self, work: Callable[[Item], Result], item: Item) -> Result:
-        """By a worker or, if that crashes, here. Any error is raised as it is."""
-        if self.count:
-            with suppress(BrokenProcessPool):
-                return self._started().submit(work, item).result()
-        return work(item)
-
-    def warm_up(self, work: Callable[[], object]) -> None:
-        """Have a local worker do `work` now. Nothing waits for it, or for its error."""
+    def start(self, work: Callable[[], Result]) -> Future[Result] | None:
+        """Hand `work` to a local worker, if there can be one, without waiting for it."""
         if self.count and not self._cluster:
             with suppress(BrokenProcessPool):
-                self._started().submit(work)
+                return self._started().submit(work)
+        return None
 
     def _share(
         self, attempt: Callable[[Item], Any], items: Sequence[Item], at_once: int

@@ -25,7 +25,7 @@ from swarm_assets.measuring.corrections import Corrections
 from swarm_assets.measuring.experiments import load_experiment, register_experiment
 from swarm_assets.measuring.stages import list_plates
 from swarm_assets.plates.correction import Correction
-from swarm_assets.report.page import report_path, write_report
+from swarm_assets.report.page import compose_report, report_path
 from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 from swarm_assets_tests.compare.studies import multiply
@@ -102,11 +102,11 @@ def test_mailed_report_needs_no_other_file_and_saves_its_figures(example, tmp_pa
 
 def test_report_of_a_thousand_plates_can_be_mailed(measured):
     multiply(measured, 250)
-    figure, *_ = write_report(measured, load_experiment(measured, "lab"))
-    report = report_path(measured, "lab")
-    assert figure.count("<title>") == 2 * 1000
-    assert report.read_text("utf-8").count("<img") == 1000
-    assert report.stat().st_size < 12e6
+    report = compose_report(measured, load_experiment(measured, "lab"))
+    figure, *_ = report.figures.values()
+    assert figure.count(b"<title>") == 2 * 1000
+    assert report.page.count("<img") == 1000
+    assert len(report.page.encode()) < 12e6
 
 
 def test_only_figures_that_changed_are_drawn(swarm, measured):

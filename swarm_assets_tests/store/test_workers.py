@@ -31,17 +31,6 @@ def test_a_crash_or_an_error_costs_only_its_own_item():
     assert results == {number: number**2 for number in (0, 1, 2, 4, 6, 7, 8)}
 
 
-def pid_unless_elsewhere(home):
-    return home if os.getpid() == home else os._exit(1)
-
-
-def test_a_call_raises_its_own_error_and_is_made_here_if_its_worker_crashes():
-    with Pool(1) as pool:
-        with pytest.raises(ValueError, match="five"):
-            pool.call(square, 5)
-        assert pool.call(pid_unless_elsewhere, os.getpid()) == os.getpid()
-
-
 def test_a_full_disk_is_no_item_s_fault():
     with Pool(1) as pool, pytest.raises(OSError, match="No space"):
         list(pool.map(fill_disk, range(3), "Filling"))

@@ -107,6 +107,7 @@ def feature_tables(
     measuring.pool.close()
     measuring.start_reporter(context)
     published = publish(batch)
+    measuring.reporter.draft(batch.inputs.experiment)
     for details in {failure.details for failure in batch.failures.values()} - {""}:
         context.log.warning(details)
     if published.changes:

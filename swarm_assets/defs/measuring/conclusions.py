@@ -1,7 +1,6 @@
 """The end of the measuring job: feature_tables → samples → comparisons → experiment_report."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import dagster as dg
@@ -82,15 +81,14 @@ def experiment_report(
     context: dg.AssetExecutionContext, data: Data, measuring: dg.ResourceParam[MeasuringRun]
 ) -> dg.MaterializeResult:
     """One HTML file that can be mailed: figures, tests, a gallery of overlays and the methods."""
-    from swarm_assets.report.page import report_path, write_report
-
-    write = partial(write_report, data.folder)
-    figures = measuring.reporter.call(write, data.experiment(context.partition_key))
+    report = measuring.reporter.report(data.experiment(context.partition_key))
+    report.write()
+    figures = list(report.figures.values())
     metadata: dict[str, Any] = {
-        "report": dg.MetadataValue.path(report_path(data.folder, context.partition_key)),
+        "report": dg.MetadataValue.path(report.path),
         "figures": len(figures),
         "check and correct": dg.MetadataValue.url(review_url(data.folder, context.partition_key)),
     }
     if figures and len(figures[0]) < _LARGEST_PREVIEW_BYTES:
-        metadata["preview"] = picture(figures[0].encode(), "image/svg+xml")
+        metadata["preview"] = picture(figures[0], "image/svg+xml")
     return dg.MaterializeResult(metadata=metadata)

@@ -1,12 +1,13 @@
 """What the measuring assets of one run share: a lock, the workers, and each stage's result."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 import dagster as dg
 from filelock import Timeout
 
+from swarm_assets.defs.measuring.reporter import Reporter
 from swarm_assets.errors import UserError
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.measuring.stages.dishes import find_dishes
@@ -30,7 +31,7 @@ class MeasuringRun(dg.IOManager):
 
     def __init__(self, folder: DataFolder, pool: Pool, held: ExitStack) -> None:
         self.pool = pool
-        self.reporter = Pool(0)
+        self.reporter = held.enter_context(closing(Reporter(folder)))
         self._folder = folder
         self._held = held
         self._results: dict[str, Any] = {}
@@ -51,12 +52,8 @@ class MeasuringRun(dg.IOManager):
 
     def start_reporter(self, context: dg.AssetExecutionContext) -> None:
         """Have a spare core get ready to write the report, if the run has both."""
-        wanted = self.pool.count > 1 and context.job_def.has_node("experiment_report")
-        if wanted and not self.reporter.count:
-            from swarm_assets.report.page import warm_up
-
-            self.reporter = self._held.enter_context(Pool(1))
-            self.reporter.warm_up(warm_up)
+        if self.pool.count > 1 and context.job_def.has_node("experiment_report"):
+            self.reporter.start()
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         self._results[context.asset_key.to_user_string()] = obj
