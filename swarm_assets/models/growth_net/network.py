@@ -7,17 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from swarm_assets.models.layers import convolution, halvings
+
 TOKEN_FEATURES = 768
 _WIDTHS = (16, 32, 48, 64)
 _CONTEXT = 96
-
-
-def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
 
 
 class Overview(nn.Module):
@@ -31,7 +25,7 @@ class Overview(nn.Module):
             nn.BatchNorm2d(_CONTEXT),
             nn.ReLU(inplace=True),
         )
-        self.steps = nn.ModuleList(_convolution(_CONTEXT, _CONTEXT, dilation=d) for d in (1, 2, 4))
+        self.steps = nn.ModuleList(convolution(_CONTEXT, _CONTEXT, dilation=d) for d in (1, 2, 4))
         self.whole = nn.Sequential(nn.Conv2d(2 * _CONTEXT, _CONTEXT, 1), nn.ReLU())
         self.features = nn.Conv2d(_CONTEXT, _WIDTHS[-1], 1)
         self.head = nn.Conv2d(_CONTEXT, 5, 1)
@@ -64,13 +58,10 @@ class GrowthNet(nn.Module):
             nn.BatchNorm2d(first),
             nn.ReLU(inplace=True),
         )
-        self.down = nn.ModuleList(
-            nn.Sequential(_convolution(fine, coarse, 2), _convolution(coarse, coarse))
-            for fine, coarse in steps
-        )
-        self.merge = nn.ModuleList(_convolution(last, last, dilation=d) for d in (1, 2, 1))
+        self.down = halvings(_WIDTHS)
+        self.merge = nn.ModuleList(convolution(last, last, dilation=d) for d in (1, 2, 1))
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, 2 * fine, 1) for fine, coarse in steps[::-1])
-        self.up = nn.ModuleList(_convolution(fine, fine) for fine, _ in steps[::-1])
+        self.up = nn.ModuleList(convolution(fine, fine) for fine, _ in steps[::-1])
         self.head = nn.Conv2d(first, 2 * 4 + 3, 3, padding=1)
         self.keeps_statistics = False
 
@@ -108,11 +99,13 @@ class GrowthNet(nn.Module):
 
 def _with_contrast(image: Tensor) -> Tensor:
     """Adds brightness over the surroundings, at gains that show a faint front by a core."""
-    grey = image.mean(1, keepdim=True)
+    # ONNX Runtime adds planes much faster than it takes their mean.
+    grey = (image[:, :1] + image[:, 1:2] + image[:, 2:]) / 3
+    near = functional.avg_pool2d(grey, 4)
 
-    def above_surroundings(size: int, unit: float) -> Tensor:
-        coarse = functional.avg_pool2d(grey, size)
-        around = functional.interpolate(coarse, scale_factor=float(size), mode="bilinear")
+    def above(coarse: Tensor, size: float, unit: float) -> Tensor:
+        around = functional.interpolate(coarse, scale_factor=size, mode="bilinear")
         return 2 * functional.softsign((grey - around) / unit)
 
-    return torch.cat([image, above_surroundings(4, 0.1), above_surroundings(16, 0.25)], 1)
+    far = functional.avg_pool2d(near, 4)
+    return torch.cat([image, above(near, 4.0, 0.1), above(far, 16.0, 0.25)], 1)

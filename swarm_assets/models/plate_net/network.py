@@ -6,17 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from swarm_assets.models.layers import convolution, halvings
+
 WRAP_ANGLES = 48
 _WIDTHS = (16, 32, 48, 80)
 _FEATURES = 5
-
-
-def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
 
 
 class PlateContext(nn.Module):
@@ -24,14 +18,14 @@ class PlateContext(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.near = nn.Sequential(*(_convolution(width, width, dilation=d) for d in (2, 4)))
+        self.near = nn.Sequential(*(convolution(width, width, dilation=d) for d in (2, 4)))
         self.by_radius = nn.Sequential(
             nn.Conv2d(2 * width, width, (9, 1), padding=(4, 0)), nn.ReLU(inplace=True)
         )
         self.whole = nn.Sequential(
             nn.Conv2d(width, width, 1), nn.ReLU(), nn.Conv2d(width, width, 1)
         )
-        self.merge = _convolution(width, width)
+        self.merge = convolution(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
         x = x + self.near(x)
@@ -55,15 +49,12 @@ class PlateNet(nn.Module):
             nn.Conv2d(_FEATURES, first, 4, 2, padding=1, bias=False),
             nn.BatchNorm2d(first),
             nn.ReLU(inplace=True),
-            _convolution(first, first),
+            convolution(first, first),
         )
-        self.down = nn.ModuleList(
-            nn.Sequential(_convolution(fine, coarse, 2), _convolution(coarse, coarse))
-            for fine, coarse in steps
-        )
+        self.down = halvings(_WIDTHS)
         self.context = PlateContext(last)
         self.narrow = nn.ModuleList(nn.Conv2d(coarse, fine, 1) for fine, coarse in steps[::-1])
-        self.up = nn.ModuleList(_convolution(fine, fine) for fine, _ in steps[::-1])
+        self.up = nn.ModuleList(convolution(fine, fine) for fine, _ in steps[::-1])
         self.head = nn.Conv2d(first, 2 * 4, 3, padding=1)
         # Together these turn a plate's summary into its distance from the training plates.
         self.usual_summary = nn.Buffer(torch.zeros(sum(_WIDTHS)))
