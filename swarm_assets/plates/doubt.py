@@ -9,7 +9,9 @@ from swarm_assets.plates.segmentation import Segmentation
 OUTLINE_UNSURE = "outline unsure"
 ONLY_A_SPECK = "nothing but a speck was found"
 TOO_THIN = "the swarm is so thin that one picture may not show its front"
-ONE_FRAME_DOUBTS = (OUTLINE_UNSURE, TOO_THIN, ONLY_A_SPECK)
+LEFT_OUT = "something that may be a colony was left out"
+FADING = "a colony barely shows, so fainter ones may be missed"
+ONE_FRAME_DOUBTS = (OUTLINE_UNSURE, TOO_THIN, ONLY_A_SPECK, LEFT_OUT, FADING)
 BOUNDARY_UNSURE = "a ring boundary is unsure"
 # 1.5 mm across on a 90 mm dish: less than any inoculum.
 SPECK_PIXELS = 100

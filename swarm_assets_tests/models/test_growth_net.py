@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 import torch
 
 from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX
+from swarm_assets.models.growth_net.doubt import doubts_about
 from swarm_assets.models.growth_net.examples import Mark, has, simulated_example
 from swarm_assets.models.growth_net.finetune import bundled_network
 from swarm_assets.models.growth_net.inputs import as_batch, standardised
@@ -14,7 +16,7 @@ from swarm_assets.models.growth_net.network import GrowthNet
 from swarm_assets.models.growth_net.predict import load_model
 from swarm_assets.models.runtime import open_session
 from swarm_assets.plates.dish import CUT_OFF
-from swarm_assets.plates.doubt import ONLY_A_SPECK
+from swarm_assets.plates.doubt import FADING, LEFT_OUT, ONLY_A_SPECK
 from swarm_assets.plates.read import open_picture, read_scan
 from swarm_assets.plates.segmentation import NOT_A_SWARM
 from swarm_assets.plates.simulate import Growth, Look, draw_plate, draw_scene
@@ -133,6 +135,21 @@ def test_faint_swim_halos_end_at_their_fronts(measured, diameters_mm):
 def test_a_lone_speck_is_flagged(measured):
     ((_, found),) = measured(with_discs([(1, 1, 0.06)])[0])
     assert ONLY_A_SPECK in found.flags
+
+
+def test_what_may_be_a_further_colony_is_flagged_unless_the_colonies_were_counted(measured):
+    ((plate, found),) = measured(with_discs([(-1.5, 0, 1.2)])[0])
+    assert found.flags == ()
+    growth = cv2.circle(plate.growth.copy(), (520, 350), 22, (90, 0), -1)
+    assert doubts_about(plate, growth, found, is_counted=False)[0] == [LEFT_OUT]
+    assert doubts_about(plate, growth, found, is_counted=True)[0] == []
+
+
+def test_colonies_that_barely_show_are_flagged(measured):
+    ((plate, found),) = measured(with_discs([(-1.5, 0, 0.6), (1.5, 0, 0.6)])[0])
+    assert found.flags == ()
+    faded = replace(plate, colour=plate.colour // 24 + 100)
+    assert doubts_about(faded, plate.growth, found, is_counted=False)[0] == [FADING]
 
 
 def test_the_expected_number_keeps_the_largest_and_says_when_a_large_one_is_left(measured):

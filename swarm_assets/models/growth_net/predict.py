@@ -89,7 +89,7 @@ class GrowthModel:
             whole = Segmentation(colonies[0].mask, colonies[0].boundaries_px)
         else:
             whole = Segmentation.of_parts(numbered(with_contacts(colonies)))
-        reasons, doubt = doubts_about(plate, growth, whole)
+        reasons, doubt = doubts_about(plate, growth, whole, bool(expected_colonies))
         return replace(whole, flags=tuple(dict.fromkeys([*flags, *reasons])), doubt=doubt)
 
     def _growth(self, plate: Plate) -> ByteArray:
