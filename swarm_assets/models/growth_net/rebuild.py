@@ -1,7 +1,8 @@
 """Rebuilds the bundled weights: first on simulated scenes, then with real pictures mixed in."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
@@ -24,8 +25,9 @@ from swarm_assets.models.runtime import open_session
 _CYCLES = (
     (range(12000), 60, 5e-3),
     (range(8000, 16500), 24, 3e-3),
+    (range(13500, 20500), 24, 2e-3),
 )
-_MIXED_EPOCHS = 6
+_MIXED_STAGE = 6, 1.5e-3
 _LABELLED_SHARE, _SWARM_SHARE = 0.3, 0.14
 _PICTURE_VIEWS, _SCAN_VIEWS, _FRAME_VIEWS = 16, 6, 2
 _EXISTING = click.Path(exists=True, path_type=Path)
@@ -56,10 +58,11 @@ def rebuild(
     if not BUNDLED_ENCODER.exists():
         write_encoder(BUNDLED_ENCODER)
     encoder = open_session(BUNDLED_ENCODER)
-    model = GrowthNet()
+    model, starts = GrowthNet(), []
     for cycle, (seeds, epochs, rate) in enumerate(_CYCLES, 1):
         simulated = partial(_simulated, encoder, work / "simulated", seeds)
         model = train_stage(learn, model, simulated, work / f"cycle{cycle}", epochs, rate)
+        starts.append((cycle, deepcopy(model), simulated))
     write_network(model, as_onnx, work / "simulated.onnx")
 
     finder = load_model(work / "simulated.onnx")
@@ -86,14 +89,23 @@ def rebuild(
         )
     ]
 
-    def mixed(rng: np.random.Generator) -> Example:
+    def mixed(
+        simulated: Callable[[np.random.Generator], Example], rng: np.random.Generator
+    ) -> Example:
         chance, lab = rng.random(), labs[rng.choice(len(labs), p=shares / shares.sum())]
         paths = (
             lab if chance < _LABELLED_SHARE else swarm_paths if chance > 1 - _SWARM_SHARE else []
         )
         return Example.load(paths[rng.integers(len(paths))]) if paths else simulated(rng)
 
-    model = train_stage(learn, model, mixed, work / out.stem, _MIXED_EPOCHS, learning_rate=1.5e-3)
+    # The mean of two nearby networks makes fewer of either one's chance mistakes.
+    one, other = (
+        train_stage(
+            learn, start, partial(mixed, scenes), work / f"{out.stem}-{cycle}", *_MIXED_STAGE
+        ).state_dict()
+        for cycle, start, scenes in starts[-2:]
+    )
+    model.load_state_dict({name: (one[name] + other[name]) / 2 for name in one})
     write_network(model, as_onnx, out)
 
 

@@ -13,7 +13,7 @@ _AGAR_HUES = np.array(
 
 
 class Chance:
-    def __init__(self, seed: int | list[int]) -> None:
+    def __init__(self, seed: int | list[int] | np.random.Generator) -> None:
         self.rng = np.random.default_rng(seed)
 
     def __call__(self, probability: float) -> bool:
@@ -37,6 +37,10 @@ class Chance:
 
     def seed(self) -> int:
         return self.count(0, 2**31)
+
+    def fork(self) -> "Chance":
+        """Draws from it leave the draws from this one as they would have been."""
+        return Chance(self.rng.spawn(1)[0])
 
     def pick(self, **weights: float) -> str:
         shares = np.array([*weights.values()])

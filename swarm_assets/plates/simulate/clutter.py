@@ -155,6 +155,7 @@ def marks_over(
             drops = chance.field(shape, chance.spread(1.5, 7)) * patch > chance.between(0.3, 1)
             rims = np.gradient(blurred(drops.astype(np.float32), 0.7), axis=0)
             image += rims * chance.sign() * chance.spread(0.05, 0.35)
+    _mirror_lamps(chance.fork(), image, room_px)
     np.copyto(image, before, where=~vessel)
     if chance(0.05 if has_agar else 0.5):
         card(
@@ -163,6 +164,22 @@ def marks_over(
             _on_circle(shape, room_px * has_agar, chance.between(0, 7)),
             room_px * chance.between(0.3, 0.7 if has_agar else 1.4),
         )
+
+
+def _mirror_lamps(chance: Chance, image: FloatArray, room_px: float) -> None:
+    """A ring light, or the broken streaks that a lamp makes on wet agar."""
+    shape = image.shape[1:]
+    point = complex(shape[1], shape[0]) / 2 + chance.point(0.7 * room_px)
+    middle, lamp = (round(point.real), round(point.imag)), np.zeros(shape, np.uint8)
+    if chance(0.04):
+        radius_px = room_px * chance.spread(0.15, 0.7)
+        cv2.circle(lamp, middle, round(radius_px), (255,), round(1 + radius_px * 0.15))
+    elif chance(0.1):
+        for _ in range(chance.count(2, 9)):
+            start = middle + chance.rng.normal(0, 0.06 * room_px, 2)
+            path = start + chance.rng.normal(0, 0.02 * room_px, (3, 2)).cumsum(0)
+            cv2.polylines(lamp, [path.astype(np.int32)], False, (255,), chance.count(1, 3))
+    _stamp(image, lamp, chance.spread(0.15, 0.9), np.ones(3, np.float32), chance.spread(0.7, 3))
 
 
 def _anywhere(chance: Chance, shape: tuple[int, ...]) -> tuple[int, int]:

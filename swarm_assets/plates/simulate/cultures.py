@@ -25,6 +25,10 @@ KINDS = {
     "lawn": 1.0,
     "plating": 2.0,
 }
+_SURFACES = {
+    "round": {"solid": 7.0, "fuzzy": 2.5, "drop": 0.5},
+    "spots": {"solid": 5.0, "fuzzy": 3.0, "drop": 2.0},
+}
 _AGAR_RADIUS_CM = 4.1
 
 
@@ -58,6 +62,7 @@ def cultivate(
     backlit = agar_rgb.mean() > chance.between(0.5, 0.7)
     lit_rgb = None if backlit else agar_rgb * 1.2 + chance.colour(0.15, 0.6)
     gap_px = chance.spread(1.5, 8) if kind in ("terraces", "halo") or chance(0.5) else 0
+    surface = chance.fork().pick(**_SURFACES.get(kind, {"solid": 1}))
     tip_counts = [0] * count
     if kind == "tendrils":
         labels, tip_counts = shapes.tendrils(chance, agar, centres, size_px)
@@ -99,7 +104,13 @@ def cultivate(
                     density += 0.1 * mask * (1 + 0.15 * chance.field(shape, chance.spread(2, 15)))
                 surfaces.paint_film(patch, density, lit_rgb)
             elif mask.any():
-                surfaces.paint_solid(look, patch, mask, local, surfaces.cell_colour(look, agar_rgb))
+                rgb = surfaces.cell_colour(look, agar_rgb)
+                if surface == "drop" and count > 3:
+                    surfaces.paint_drop(chance.fork(), patch, mask, rgb)
+                elif surface == "fuzzy":
+                    surfaces.paint_fuzzy(look, patch, mask, local, rgb)
+                else:
+                    surfaces.paint_solid(look, patch, mask, local, rgb)
         labels[here][mask] = index + 1
         colonies.append(TrueColony(centre, tip_counts[index], edges_px))
     np.copyto(image, before, where=cv2.dilate(agar.astype(np.uint8), np.ones((3, 3))) == 0)

@@ -91,6 +91,32 @@ def paint_solid(
         ) / 2
 
 
+def paint_fuzzy(
+    chance: Chance, image: FloatArray, mask: BoolArray, centre: complex, rgb: FloatArray
+) -> None:
+    """A young mould: a dense middle, and a margin that thins out into the agar."""
+    radius, _ = polar_about(mask.shape, centre)
+    size_px = np.sqrt(np.count_nonzero(mask) / np.pi)
+    margin = blurred(mask.astype(np.float32), min(size_px * chance.between(0.08, 0.3), 7))
+    middle = np.exp(-((radius / (size_px * chance.between(0.3, 0.9))) ** 2))
+    fur = 1 + chance.field(mask.shape, chance.spread(1.2, 4)) * chance.spread(0.01, 0.12)
+    thinnest = chance.spread(0.2, 0.7)
+    opacity = margin * fur * (thinnest + (1 - thinnest) * middle * chance.between(0.3, 1))
+    if chance(0.4):
+        opacity *= 1 - 0.6 * np.clip(0.15 * size_px - radius, 0, 1)
+    paint(image, opacity, rgb)
+
+
+def paint_drop(chance: Chance, image: FloatArray, mask: BoolArray, rgb: FloatArray) -> None:
+    """A spot of a dilution series: faint, grainy, and densest where the drop dried last."""
+    depth_px = cv2.distanceTransform(mask.astype(np.uint8), cv2.DIST_L2, 3)
+    rim = 1 + np.exp(-depth_px / chance.spread(1, 3)) * chance.between(0, 1.5)
+    grain = 1 + chance.field(mask.shape, chance.spread(1.2, 3)) * chance.spread(0.03, 0.3)
+    contrast = float(np.abs(rgb - image[:, mask].mean(axis=1)).mean())
+    opacity = min(0.4, chance.spread(0.015, 0.1) / (contrast + 1e-3))
+    paint(image, blurred(mask * rim.astype(np.float32), 0.6) * grain * opacity, rgb)
+
+
 def halo_density(chance: Chance, mask: BoolArray, centre: complex, spot_px: float) -> FloatArray:
     """Cells that swam through soft agar: a dense centre, a faint disc, and rings of chemotaxis."""
     radius, _ = polar_about(mask.shape, centre)

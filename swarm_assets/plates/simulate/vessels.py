@@ -44,6 +44,12 @@ def pour_agar(chance: Chance, behind: FloatArray, light: Chance) -> FloatArray:
         hue = rgb / rgb.max()
         rgb = table_rgb * (0.5 + 0.5 * hue) * chance.between(0.75, 0.98)
         rgb += hue * chance.spread(0.03, 0.45) * (1 - table_rgb.mean())
+    dye = chance.fork()
+    is_dyed = dye(0.12)
+    if is_dyed:
+        # Selective media are deep green, red or purple, and show how thickly they were poured.
+        rgb = dye.rng.permutation([1, dye.between(0.1, 0.9), dye.between(0.05, 0.4)])
+        rgb = (rgb * dye.between(0.15, 0.8)).astype(np.float32)
     agar = np.broadcast_to(rgb[:, None, None], behind.shape).astype(np.float32)
     if chance(0.25):
         seen = blurred(behind[1], chance.spread(1, 10)) - np.float32(table_rgb[1])
@@ -55,6 +61,9 @@ def pour_agar(chance: Chance, behind: FloatArray, light: Chance) -> FloatArray:
         shade += light.field(shape, len(behind[0]) / light.between(1.5, 4)) * light.spread(
             0.04, 0.2
         )
+    if is_dyed:
+        thickness = dye.field(shape, len(behind[0]) / dye.between(1, 2.5))
+        shade += np.tanh(thickness * dye.spread(0.5, 2)) * dye.spread(0.05, 0.35)
     shade += np.minimum(radius, 1.2) ** chance.spread(1.5, 10) * chance.about(0, 0.1)
     return agar + shade * (0.08 + rgb[:, None, None]).astype(np.float32)
 
