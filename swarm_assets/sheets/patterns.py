@@ -92,12 +92,27 @@ class NamePattern:
         return "/".join([*file.split("/")[: -self._depth], name]).strip("/")
 
     def _match(self, file: str) -> re.Match[str] | None:
-        path = PurePosixPath(unicodedata.normalize("NFC", file)).with_suffix("")
-        name = "/".join(path.parts[-self._depth :])
-        joined = re.sub(rf"(?<=\d)[{_GAPS}](?={_WHOLE_UNIT})", "", name, flags=re.IGNORECASE)
+        name = "/".join(_stem(file).parts[-self._depth :])
+        joined = _units_joined(name)
         match = self._strict.fullmatch(joined) or self._strict.fullmatch(name)
         if not match:
             match, other = self._shortest.fullmatch(joined), self._longest.fullmatch(joined)
             if not match or not other or match.groups() != other.groups():
                 return None
         return match
+
+
+def words_of(file: str) -> list[tuple[str, str]]:
+    """The words that a pattern sees in a file's path, each after its separator."""
+    return re.findall(rf"([/{_GAPS}]*)({_DATE}|[^/{_GAPS}]+)", _units_joined(str(_stem(file))))
+
+
+def _stem(file: str) -> PurePosixPath:
+    return PurePosixPath(unicodedata.normalize("NFC", file)).with_suffix("")
+
+
+def _units_joined(name: str) -> str:
+    """Makes one word of `10_mM` or `37_C`. After a name, as in `PAO1_C`, a letter is no unit."""
+    number = rf"(?<![^\W_]){_NUMBER}"
+    amount = rf"({number}|\d(?!.[cdgs](?![^\W_])))[{_GAPS}](?={_WHOLE_UNIT})"
+    return re.sub(amount, r"\1", name, flags=re.IGNORECASE)

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from swarm_assets.measuring.experiments import load_experiment
 from swarm_assets.plates.plate import POLAR_ROWS, VIEW_SIZE
 from swarm_assets.plates.simulate import Growth, Look, draw_plate
+from swarm_assets.sheets.patterns import NamePattern
 from swarm_assets.store.database import select
 from swarm_assets_tests.drawn import drawn_plate
 from swarm_assets_tests.review.browser import (
@@ -120,6 +121,26 @@ def test_from_an_empty_workspace_to_a_figure_with_one_command(folder, swarm, tmp
     with review_command(folder, "photos") as (_, url), chromium() as browser:
         page = Reviewer(browser, f"{url}&screen=results").page
         assert [row.split("\t") for row in page.locator("#tables tr").all_inner_texts()] == tables
+
+
+def test_the_words_clicked_in_a_name_are_the_words_read(lab, swarm):
+    name = "low_res_2022_10_14_PAO1_37_C_Cu_10_mM_scan_01.png"
+    (lab.scans / "trial" / "a.png").rename(lab.scans / "trial" / name)
+    swarm(lab, "measure", "trial")
+    clicked = {"strain": "PAO1", "copper": "10mM"}
+    with review_command(lab, "trial") as (_, url), chromium() as browser:
+        person = Reviewer(browser, url)
+        person.click("Conditions", "link")
+        person.press("ArrowDown", "ArrowDown")  # Past b.png and c&lt;.png.
+        person.click("From file names")
+        for heading, word in clicked.items():
+            person.page.get_by_role("button", name=word, exact=True).click()
+            person.page.get_by_label(f"What is {word}?").fill(heading)
+        person.click("Use for all files")
+        expect(person.page.locator("#message")).to_contain_text("Read from the file names")
+    pattern = NamePattern(load_experiment(lab, "trial").pattern)
+    assert pattern.read(name) == clicked
+    assert pattern.read(name.replace("_scan_01", "_again")) == clicked
 
 
 def test_corrections_survive_a_kill_a_rename_and_a_full_reprocess(lab, swarm):

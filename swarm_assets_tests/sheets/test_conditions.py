@@ -211,6 +211,12 @@ def test_name_that_splits_two_ways_is_named_not_guessed(tmp_path):
     assert rows_of(found)[0] == {"strain": "wild_type", "dose": 10}
 
 
+def test_a_letter_after_a_strains_number_is_no_unit(tmp_path):
+    plates = [(f"PAO1_{letter}_37_C_scan_1.jpg", 0, 1) for letter in "ABCD"]
+    found = read_conditions(tmp_path, plates, "{strain}_{culture}_{heat}_*")
+    assert rows_of(found) == [{"strain": "PAO1", "culture": each, "heat": 37} for each in "ABCD"]
+
+
 def test_sheet_overrides_pattern_and_folders_can_be_columns(tmp_path):
     plates = [("wt/5.jpg", 0, 1), ("mut/6.jpg", 0, 1)]
     found = conditions(tmp_path, "file,dose\nwt/5,\nmut/6,60\n", plates, "{strain}/{dose}")

@@ -15,7 +15,7 @@ from swarm_assets.review.wording import Document
 from swarm_assets.review.workspace import Workspace
 from swarm_assets.sheets.cells import natural_order
 from swarm_assets.sheets.editing import Key
-from swarm_assets.sheets.patterns import NamePattern
+from swarm_assets.sheets.patterns import NamePattern, words_of
 from swarm_assets.store.database import select
 from swarm_assets.store.folder import DataFolder
 
@@ -62,6 +62,10 @@ def write_sheet(
     path = write_cells(folder, settings, list(rows), cells)
     workspace.measure(experiment, after_s=1)
     return _whereabouts(settings, path)
+
+
+def name_words(workspace: Workspace, file: Text) -> Document:
+    return {"words": words_of(file)}
 
 
 def try_pattern(workspace: Workspace, experiment: str, pattern: Text) -> Document:
@@ -117,5 +121,5 @@ def _rows(folder: DataFolder, experiment_id: str, by_colony: bool) -> dict[Key, 
     return dict(sorted(rows.items(), key=lambda item: (natural_order(item[0][0]), item[0])))
 
 
-READS = (sheet,)
+READS = (sheet, name_words)
 WRITES = (write_sheet, try_pattern)

@@ -1,18 +1,15 @@
 // Makes a name pattern, such as {strain}_*_{day}, from clicks on one file's name.
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { ask, byId, element, fill, table } from "./dom.js";
 import { place } from "./place.js";
 
-// A date stays whole, and so does a number with its unit.
-const PART = /\d{4}[-_]\d\d[-_]\d\d|\d[\d.,]*[_ -](?:[mµunp]?M|[mµun]g|h|min)(?![^_ /-])|[^_ /-]+/g;
-
 /** Gives the pattern, "" if no part was named, or null if it is cancelled. */
 export async function askPattern(file, present) {
-  const stem = file.replace(/\.[^./]+$/, "");
-  const parts = [...stem.matchAll(PART)].map(({ 0: text, index }, at, all) => ({
+  const { words } = await get("name_words", { file });
+  const parts = words.map(([gap, text]) => ({
+    gap,
     text,
-    gap: stem.slice(at && all[at - 1].index + all[at - 1][0].length, index),
     input: element("input", { hidden: true, size: 10, maxLength: 40, placeholder: "such as strain", ariaLabel: `What is ${text}?` }),
   }));
   let asked = 0;
@@ -41,10 +38,13 @@ export async function askPattern(file, present) {
   return (await ask("names-dialog")) && patternOf(parts);
 }
 
-/** Parts that are not named may be anything, and several of them together any number of words. */
+/**
+ * Each word that is not named gets a star. Only a name's last stars merge, to fit any number of
+ * words: the earlier ones hold the named parts in place.
+ */
 function patternOf(parts) {
   const headings = parts.map(({ input }) => (input.hidden ? "" : input.value.replace(/[{}*/]/g, "").trim()));
   if (!headings.some(Boolean)) return "";
-  const pattern = parts.map(({ gap }, at) => gap + (headings[at] ? `{${headings[at]}}` : "*")).join("");
-  return pattern.replace(/\*([_ -]+\*)+/g, "*").replace(/^(\*\/)+/, "");
+  const pattern = parts.map(({ gap, text }, at) => gap + (headings[at] ? `{${headings[at]}}` : text.replace(/[^_ -]+/g, "*"))).join("");
+  return pattern.replace(/\*([_ -]+\*)+(?![^/]*\*)/g, "*").replace(/^(\*\/)+/, "");
 }
