@@ -49,7 +49,7 @@ def example(swarm, tmp_path_factory):
     folder = DataFolder(home / "data")
     with contextlib.chdir(home):
         draw, *commands = "".join(blocks("sh")).splitlines()
-        runpy.run_path(str(EXAMPLE.parents[1] / draw.removeprefix("python ")))
+        runpy.run_path(str(EXAMPLE.parent / draw.removeprefix("python ")))
         return folder, "".join(swarm(folder, *shlex.split(line)[1:]).output for line in commands)
 
 
