@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from swarm_assets.arrays import Array, BoolArray, ByteArray
+from swarm_assets.arrays import BoolArray, ByteArray
 from swarm_assets.plates.doubt import (
     FADING,
     LEFT_OUT,
@@ -103,11 +103,11 @@ def _faintness(plate: Plate, found: Segmentation) -> dict[str, bool]:
 
 def _leaves_one_out(plate: Plate, growth: ByteArray, grown: BoolArray) -> bool:
     """Whether a patch apart from the colonies, and not tiny beside them, is partly like growth."""
-    possible: Array = ((growth[..., 0] > _POSSIBLE) & plate.agar).view(np.uint8)
-    possible = cv2.morphologyEx(possible, cv2.MORPH_OPEN, np.ones((3, 3))) | grown
+    likely = ((growth[..., 0] > _POSSIBLE) & plate.agar).view(np.uint8)
+    possible = (cv2.morphologyEx(likely, cv2.MORPH_OPEN, np.ones((3, 3))) > 0) | grown
     least = max(SPECK_PIXELS, 0.03 * np.count_nonzero(grown))
     return any(
         cv2.contourArea(outline) > least
-        and not (grown & piece_at(possible > 0, tuple(outline[0, ::-1].astype(int)))).any()
-        for outline in outlines(possible > 0)
+        and not (grown & piece_at(possible, tuple(outline[0, ::-1].astype(int)))).any()
+        for outline in outlines(possible)
     )
