@@ -1,6 +1,6 @@
 """The paper's studies on the copper plates, cut down to fit one core, with one day left out.
 
-    python -m benchmarks.paper_studies DATA_FOLDER [labels] [encoder_study] [learning_curve]
+    python -m benchmarks.paper_studies DATA_FOLDER [STEP]...
 
 Nobody refines masks here. The labels are model-labelled: the reference's traces, and the default
 model's answer for what the reference does not trace. VGG-11 starts from random weights.
@@ -90,7 +90,13 @@ def learning_curve(folder: DataFolder) -> None:
     swarm(folder, "train", "learning_curve", *SAME_FOR_ALL.split(), *own.split())
 
 
-STEPS = {step.__name__: step for step in (labels, encoder_study, learning_curve)}
+def from_random(folder: DataFolder) -> None:
+    """What the VGGs may lose by their start, going by ResNet-18. It writes the curve's files."""
+    own = "--encoder resnet18 --weights none --plates 99"
+    swarm(folder, "train", "learning_curve", *SAME_FOR_ALL.split(), *own.split())
+
+
+STEPS = {step.__name__: step for step in (labels, encoder_study, from_random, learning_curve)}
 
 
 @click.command(help=__doc__)
