@@ -46,8 +46,8 @@ def init(directory: Path, dish_mm: float | None, data: str | None) -> None:
     if dish_mm is not None:
         update_defaults(folder, dish_mm=dish_mm)
     click.echo(
-        f"The workspace is ready. In {directory}, run `swarm measure FOLDER`, or run `swarm ui`"
-        f" and drop folders of scans into {folder.scans}."
+        f"The workspace is ready. In {directory.resolve()}, run `swarm measure FOLDER`, or run"
+        f" `swarm ui` and drop folders of scans into {folder.scans}."
     )
 
 
