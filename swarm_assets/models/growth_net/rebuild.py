@@ -50,7 +50,7 @@ def rebuild(
 ) -> None:
     """Train growth_net on the simulator, a LABELLED set, and scans and films of SWARMS.
 
-    WORK holds 10 GB of examples and the checkpoints. Run it again after an interruption, or for
+    WORK holds 12 GB of examples and the checkpoints. Run it again after an interruption, or for
     another fold: the long first stage is kept.
     """
     torch.manual_seed(0)
