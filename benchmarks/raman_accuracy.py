@@ -1,12 +1,13 @@
 """The default Raman model on real spectra in `../shared`. For other tools, see `benchmarks.peers`.
 
-Run as `python -m benchmarks.raman_accuracy [scores] [strangers] [quality]`; by default all.
+Run as `python -m benchmarks.raman_accuracy [scores] [strangers] [small] [quality]`; by default all.
 """
 
 import sys
 import tempfile
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations, cycle
 from pathlib import Path
 
 import polars as pl
@@ -50,26 +51,46 @@ def scores() -> None:
         print(f"| {name} | {row['accuracy_with_refused']:.1%} | {row['warning'] or ''} |")
 
 
+def named_with_ok(library: Library, left_out: BoolArray) -> list[bool]:
+    """For each sample that is left out and gets an ok, whether it is right."""
+    others = library.usable.filter(~left_out)
+    model = train(replace(library, index=others, spectra=library.spectra[~left_out])).model
+    spectra, rows = library.spectra[left_out], library.usable.filter(left_out)
+    judged = model.probabilities(spectra), model.distances(spectra)
+    answers = model.answer(*judged, rows["sample_code"].to_numpy()).by_sample
+    truth = rows.unique("sample_code").sort("sample_code")["label"].to_numpy()
+    is_ok = answers["doubts"] == ""
+    return (answers["verdict"] == truth)[is_ok].tolist()
+
+
 def strangers() -> None:
     """Each model learns its limits from its own training spectra alone."""
     library = read(SETS[0])
-
-    def named_with_ok(left_out: BoolArray) -> list[bool]:
-        """For each sample that is left out and gets an ok, whether it is right."""
-        others = library.usable.filter(~left_out)
-        model = train(replace(library, index=others, spectra=library.spectra[~left_out])).model
-        spectra, rows = library.spectra[left_out], library.usable.filter(left_out)
-        judged = model.probabilities(spectra), model.distances(spectra)
-        answers = model.answer(*judged, rows["sample_code"].to_numpy()).by_sample
-        truth = rows.unique("sample_code").sort("sample_code")["label"].to_numpy()
-        is_ok = answers["doubts"] == ""
-        return (answers["verdict"] == truth)[is_ok].tolist()
-
     total = library.usable["sample_code"].n_unique()
     for column, title in (("label", "species"), ("group", "replicate")):
         names = library.usable[column]
-        passed = [r for name in names.unique() for r in named_with_ok((names == name).to_numpy())]
+        masks = ((names == name).to_numpy() for name in names.unique())
+        passed = [right for mask in masks for right in named_with_ok(library, mask)]
         print(f"A {title} left out: {len(passed)} of {total} samples ok, {sum(passed)} rightly.")
+
+
+def small() -> None:
+    """Every library of two and of three species, without one replicate, on all the rest."""
+    library = read(SETS[0])
+    labels, groups = library.usable["label"], library.usable["group"]
+    species, replicates = sorted(labels.unique()), sorted(groups.unique())
+    for size in (2, 3):
+        chosen = list(combinations(species, size))
+        masks = (
+            ~(labels.is_in(own) & (groups != replicate)).to_numpy()
+            for own, replicate in zip(chosen, cycle(replicates))
+        )
+        passed = [right for mask in masks for right in named_with_ok(library, mask)]
+        unseen = len(chosen) * (len(species) - size) * len(replicates)
+        print(
+            f"{size} species: {sum(passed)} of {len(chosen) * size} known samples rightly ok;"
+            f" {passed.count(False)} wrongly ok, with {unseen} of other species."
+        )
 
 
 def quality() -> None:
@@ -79,6 +100,6 @@ def quality() -> None:
 
 
 if __name__ == "__main__":
-    for part in (scores, strangers, quality):
+    for part in (scores, strangers, small, quality):
         if part.__name__ in sys.argv or not sys.argv[1:]:
             part()

@@ -23,6 +23,8 @@ PRECISION = 0.95
 STRANGER_SHARE = 0.01
 # However far off other classes are, a sample may stray only this much beyond the held-out ones.
 _LEEWAY = np.log(1.5)
+# With two classes, none can stand in for a stranger. Real libraries of more keep under this share.
+_KEPT_UNTESTED = 0.75
 _LEAST_EVIDENCE = 5
 
 
@@ -94,11 +96,12 @@ def learn_trust(
     own = (held.distance[right & (truth == label)] for label in range(classes))
     usual = np.array([(np.median(each) + overall) / 2 if len(each) else overall for each in own])
     known = (held.distance - usual[truth])[right]
-    reach = np.quantile(known, 0.95, method="higher")
+    reach = np.quantile(known, _KEPT_UNTESTED)
     if as_strangers is not None:
         nearest, distance = _place(as_strangers, samples, classes)
         strangers = np.quantile(distance - usual[nearest], STRANGER_SHARE, method="lower")
-        reach = np.clip(strangers, np.median(known), reach + _LEEWAY)
+        farthest = np.quantile(known, 0.95, method="higher") + _LEEWAY
+        reach = np.clip(strangers, np.median(known), farthest)
     trust = Trust("", tuple(usual.tolist()), float(reach), 0.0)
     passed = np.array([not reasons for reasons in doubts(held, trust)])
     least = _least_confidence(held.confidence[passed], right[passed])

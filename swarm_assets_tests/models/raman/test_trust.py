@@ -40,3 +40,9 @@ def test_only_a_confidence_at_which_held_out_samples_were_right_is_ok():
     best = np.where(confidence < 0.68, (LABELS + 1) % 3, LABELS)
     learnt = learn(50, best, confidence)
     assert doubts(learnt, [0, 0], 1.2, confidence=[0.66, 0.75]) == [[trust.UNSURE], []]
+
+
+def test_with_no_stranger_to_test_on_a_sample_must_be_nearer_than_the_furthest_quarter():
+    own = np.tile(np.linspace(1, 2, 10), 3)
+    learnt = trust.learn_trust(*spectra(LABELS, own), None, LABELS, SAMPLES)
+    assert doubts(learnt, [0, 0], [1.7, 1.9]) == [[], [trust.OUTSIDE]]
