@@ -24,8 +24,9 @@ def best_path(
         total[np.ix_([0, -1], np.arange(rows) != end_row)] = -np.inf
     neighbours = sliding_window_view(padded, rows, axis=1)
     cost_by_row = np.repeat(cost[:, None], rows, axis=1)
+    options, best = np.empty_like(cost_by_row), np.empty(rows, np.float32)
     for before, here in zip(neighbours[:-1], total[1:], strict=True):
-        here += np.maximum.reduce(before - cost_by_row)
+        here += np.maximum.reduce(np.subtract(before, cost_by_row, options), 0, None, best)
 
     path = [int(total[-1].argmax())]
     for before in padded[-2::-1]:

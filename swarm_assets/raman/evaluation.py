@@ -11,6 +11,7 @@ from swarm_assets.models.raman import blend, novelty, recipes, trust
 from swarm_assets.models.raman.confidence import calibrate
 from swarm_assets.models.raman.discriminant import means_by
 from swarm_assets.models.raman.model import Model, Origin
+from swarm_assets.models.raman.threads import one_blas_thread
 from swarm_assets.models.raman.validation import Validation, cross_calibrated
 from swarm_assets.models.raman.weights import Weights
 from swarm_assets.raman.confounds import find_confounds
@@ -67,6 +68,7 @@ class Familiarity:
     caught: FloatArray
 
 
+@one_blas_thread()
 def learn_familiarity(study: Study) -> Familiarity:
     library, headline = study.library, study.validations[0]
     spectra, design, masks = library.spectra, library.design, headline.masks

@@ -9,6 +9,7 @@ from swarm_assets.arrays import BoolArray, FloatArray, IntArray
 from swarm_assets.models.raman import discriminant, kernel, linear
 from swarm_assets.models.raman.confidence import calibrate
 from swarm_assets.models.raman.discriminant import View
+from swarm_assets.models.raman.threads import one_blas_thread
 from swarm_assets.models.raman.views import view_of
 from swarm_assets.models.raman.weights import Weights, nest, part
 from swarm_assets.spectra.preprocess import Prepared
@@ -76,6 +77,7 @@ FAMILIES = {
 _SHARES = np.array([[f.get(m, 0) / sum(f.values()) for m in MEMBERS] for f in FAMILIES.values()])
 
 
+@one_blas_thread()
 def fit(spectra: Prepared, design: Design) -> Weights:
     views = _views(spectra, MEMBERS)
     units, masks = inner_folds(design)
