@@ -91,6 +91,7 @@ def _lone_circle(scene: Sight) -> Dish | None:
     found: list[FloatArray] = []
 
     def is_wanted(circle: FloatArray) -> bool:
+        """First a large one, and then any that lies outside it."""
         if not found:
             room = np.abs(circle[:2] - len(grey) / 2).max() + len(grey) / 2 - circle[2]
             return bool(room < _SMALL_DISH * 2 * circle[2])
