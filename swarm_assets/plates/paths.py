@@ -26,7 +26,7 @@ def best_path(
     cost_by_row = np.repeat(cost[:, None], rows, axis=1)
     options, best = np.empty_like(cost_by_row), np.empty(rows, np.float32)
     for before, here in zip(neighbours[:-1], total[1:], strict=True):
-        here += np.maximum.reduce(np.subtract(before, cost_by_row, options), 0, None, best)
+        here += np.maximum.reduce(np.subtract(before, cost_by_row, options), out=best)
 
     path = [int(total[-1].argmax())]
     for before in padded[-2::-1]:
