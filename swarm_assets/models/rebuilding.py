@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-from torch import nn
 
+from swarm_assets.models.checkpoint import Network
 from swarm_assets.models.export import weights_bytes
 
-Network = TypeVar("Network", bound=nn.Module)
 _STEPS = 200
 
 

@@ -5,11 +5,9 @@ import numpy as np
 
 from swarm_assets.arrays import Array, BoolArray, FloatArray
 from swarm_assets.plates.boundaries import trace_boundaries_px
+from swarm_assets.plates.doubt import SPECK_PIXELS
 from swarm_assets.plates.plate import POLAR_ANGLES, POLAR_ROWS, Plate
 from swarm_assets.plates.segmentation import Segmentation
-
-# About 1.5 mm across: less than any inoculum.
-_SMALLEST_COLONY_PIXELS = 100
 
 
 def decode(
@@ -58,7 +56,7 @@ def _attached(plate: Plate, grown: BoolArray) -> BoolArray:
     x, y = np.rint(plate.dish.to_view(plate.centre_px)).astype(int)
     central = np.unique(pieces[max(y - 8, 0) : y + 9, max(x - 8, 0) : x + 9])
     joined = grown & np.isin(pieces, central[central > 0])
-    return joined & (joined.sum() >= _SMALLEST_COLONY_PIXELS)
+    return joined & (joined.sum() >= SPECK_PIXELS)
 
 
 def filled(colony: BoolArray, probability: Array, least: float) -> BoolArray:

@@ -1,6 +1,5 @@
 """Finding where a colony started: a small round spot that the rest of the pattern surrounds."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -104,15 +103,14 @@ def inoculum_near(plate: Plate, point_px: FloatArray) -> Inoculum | None:
     return None
 
 
-def spot_about(plate: Plate, points: Iterable[FloatArray], largest: float) -> Inoculum | None:
-    """The first clear spot with one of some view points near its centre, up to a view radius."""
+def spot_about(plate: Plate, point: FloatArray, largest: float) -> Inoculum | None:
+    """The clear spot that holds a view point near its centre, up to a radius in view pixels."""
     if largest < _SMALLEST_SPOT * _OUTER_RADIUS:
         return None
     smooth, least_slope = _prepared_plate(plate)
-    for point in points:
-        spot = _fit_spot(smooth, point, least_slope)
-        if spot and np.hypot(*(spot.centre - point)) < spot.radius < largest:
-            return spot.in_scan(plate.dish)
+    spot = _fit_spot(smooth, point, least_slope)
+    if spot and np.hypot(*(spot.centre - point)) < spot.radius < largest:
+        return spot.in_scan(plate.dish)
     return None
 
 

@@ -22,12 +22,12 @@ def labelled(masks: Sequence[BoolArray]) -> Array:
     return labels
 
 
-def nearest_labels(labels: Array) -> Array:
-    """Each 0 replaced by the label that is nearest to it."""
-    _, nearest = cv2.distanceTransformWithLabels(
+def nearest_labels(labels: Array) -> tuple[Array, Array]:
+    """For each pixel, the label that is nearest to it, and how far off that is."""
+    apart, nearest = cv2.distanceTransformWithLabels(
         (labels == 0).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return labels[labels > 0][nearest.astype(np.intp) - 1]
+    return labels[labels > 0][nearest.astype(np.intp) - 1], apart
 
 
 def box_about(mask: BoolArray, margin: int = 0) -> tuple[slice, slice]:
@@ -50,9 +50,9 @@ def share_out(
     labels = labelled(cores)
     if not labels.any():
         return [np.zeros_like(growth) for _ in cores]
-    apart = cv2.distanceTransform((labels == 0).view(np.uint8), cv2.DIST_L2, 5)
+    nearest, apart = nearest_labels(labels)
     reached = watershed(apart, labels * growth, mask=growth, connectivity=2)
-    strays = nearest_labels(labels) if with_strays else 0
+    strays = nearest if with_strays else 0
     owners = np.where(reached > 0, reached, strays)
     return [growth & (owners == label) for label in range(1, len(cores) + 1)]
 

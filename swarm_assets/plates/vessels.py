@@ -33,7 +33,7 @@ def fit_vessels(
         return []
     owners = np.full_like(labels, kept[0])
     if len(kept) > 1:
-        owners = nearest_labels(labels * np.isin(labels, kept))
+        owners, _ = nearest_labels(labels * np.isin(labels, kept))
     inner = cv2.erode(seen.astype(np.uint8), np.ones((3, 3)), borderValue=(0,)) > 0
     dishes: list[Dish] = []
     for label in kept:

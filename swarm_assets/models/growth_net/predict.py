@@ -1,16 +1,14 @@
 """Measuring with growth_net: vessels, growth, colonies, and then rings where there are any."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import tee
 from pathlib import Path
 
 import cv2
 import numpy as np
 from onnxruntime import InferenceSession
 
-from swarm_assets.arrays import ByteArray, FloatArray
+from swarm_assets.arrays import ByteArray
 from swarm_assets.models import plate_net
 from swarm_assets.models.growth_net import BUNDLED_ENCODER, BUNDLED_ONNX
 from swarm_assets.models.growth_net.doubt import doubts_about
@@ -149,14 +147,10 @@ def _centred(plate: Plate) -> Plate:
 def _centre(plate: Plate, patch: Patch) -> Inoculum:
     """The inoculum spot if one shows, or else the colony's core, or else its middle."""
     largest = 1.25 * np.sqrt(np.count_nonzero(patch.mask) / np.pi)
-
-    def places() -> Iterator[FloatArray]:
-        if patch.core is not None:
-            yield patch.core
-        yield middle_of(patch.mask)
-
-    tried, spared = tee(places())
-    if spot := spot_about(plate, tried, largest):
+    if patch.core is not None and (spot := spot_about(plate, patch.core, largest)):
         return spot
-    x_px, y_px = plate.dish.to_scan(next(spared)).tolist()
+    middle = middle_of(patch.mask)
+    if spot := spot_about(plate, middle, largest):
+        return spot
+    x_px, y_px = plate.dish.to_scan(middle if patch.core is None else patch.core).tolist()
     return Inoculum(x_px, y_px, 0.0)
